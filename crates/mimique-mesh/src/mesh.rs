@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 use mimique_core::{Error, Result};
 
-use crate::Polygons;
+use crate::{Material, Polygons};
 
 /// Points and polygons in the artist's order, with what is painted on them.
 ///
@@ -27,25 +27,6 @@ pub struct Mesh {
     pub polygon_materials: Vec<u32>,
     /// Named parts.
     pub groups: Vec<Group>,
-}
-
-/// As much of a material as geometry tools need.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Material {
-    /// The name in the source file.
-    pub name: String,
-    /// Linear RGB and opacity.
-    pub base_color: [f32; 4],
-    /// From 0 (a mirror) to 1 (chalk).
-    pub roughness: f32,
-}
-
-impl Material {
-    /// A matt, light grey material.
-    pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), base_color: [0.8, 0.8, 0.8, 1.0], roughness: 0.7 }
-    }
 }
 
 /// A named set of polygons.

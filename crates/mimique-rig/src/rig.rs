@@ -4,7 +4,7 @@ use glam::Vec3;
 use mimique_core::{Error, Result};
 use mimique_mesh::{Bounds, Mesh};
 
-use crate::{Anatomy, FaceGraph, FileSpace, Node, Relaxation, Relaxers, Skeleton};
+use crate::{Anatomy, FaceGraph, FileSpace, Groom, Node, Relaxation, Relaxers, Skeleton};
 
 /// Offsets of some vertices from the neutral mesh.
 #[derive(Clone, Debug, PartialEq)]
@@ -110,6 +110,8 @@ pub struct Rig {
     pub relaxations: Vec<Relaxation>,
     /// Joints and skin.
     pub skeleton: Skeleton,
+    /// Fur and hair.
+    pub grooms: Vec<Groom>,
     /// The parts that the rig's maker stated. The rest is found from the shapes when needed.
     pub anatomy: Anatomy,
     /// Names that override the vocabulary when a clip plays on this rig.
@@ -173,6 +175,11 @@ impl Rig {
             (0..vertex_count).find(|&v| self.skeleton.skin.of(v).iter().any(unsound))
         {
             return Err(fail(format!("vertex {vertex} has an unusable skin weight")));
+        }
+        for groom in &self.grooms {
+            if let Some(flaw) = groom.flaw(vertex_count) {
+                return Err(fail(flaw).at(format!("groom \"{}\"", groom.name)));
+            }
         }
         self.anatomy.flaw(vertex_count).map_or(Ok(()), |flaw| Err(fail(flaw)))
     }

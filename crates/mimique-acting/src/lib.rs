@@ -1,0 +1,1 @@
+//! Turns timed phones into a facial performance.

@@ -1,0 +1,1 @@
+//! Learns spaces of expressions from example clips.

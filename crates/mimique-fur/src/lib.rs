@@ -1,0 +1,1 @@
+//! Simulates and draws fur on the GPU.

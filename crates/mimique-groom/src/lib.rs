@@ -1,0 +1,1 @@
+//! Grows guide curves and roots them on skin.

@@ -1,0 +1,1 @@
+//! Reads audio and finds its phones.

@@ -1,0 +1,1 @@
+//! Extracts skin from volumes and bakes detail maps.

@@ -1,0 +1,1 @@
+//! Designs, matches and presents visual stimuli.

@@ -1,0 +1,1 @@
+//! Turns written lines into words and pronunciations.
