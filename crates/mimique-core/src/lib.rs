@@ -3,8 +3,10 @@
 
 mod error;
 mod progress;
+mod spelling;
 mod warning;
 
 pub use error::{Error, ErrorKind, Result};
 pub use progress::Progress;
+pub use spelling::{closest, suggest};
 pub use warning::{Warning, WarningKind, Warnings};

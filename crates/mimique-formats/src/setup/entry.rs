@@ -1,5 +1,6 @@
 //! TOML values that know their line, and errors that suggest what was meant.
 
+pub(super) use mimique_core::closest;
 use mimique_core::{Error, Result};
 use toml::de::{DeTable, DeValue};
 
@@ -28,15 +29,6 @@ pub(super) fn parse(text: &str) -> Result<DeValue<'_>> {
 
 fn line_of(text: &str, at: usize) -> usize {
     1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count()
-}
-
-/// The name among `known` that `typed` is most likely a slip for.
-pub(super) fn closest<'k>(typed: &str, known: impl Iterator<Item = &'k str>) -> Option<&'k str> {
-    let fold = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
-    let typed = fold(typed);
-    let allowed = (typed.chars().count() / 3).clamp(1, 4);
-    let distances = known.map(|name| (strsim::osa_distance(&typed, &fold(name)), name));
-    distances.filter(|pair| pair.0 <= allowed).min_by_key(|pair| pair.0).map(|pair| pair.1)
 }
 
 /// A value with its key and its place in the file.
