@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 
 use mimique_core::{Error, Result, WarningKind};
 
-use self::package::{Files, HUMAN, Package};
+pub(crate) use self::package::{ENGLISH, HUMAN};
+use self::package::{Files, Package};
 use crate::{Runner, Written};
 
 fn variable(name: &str) -> Option<PathBuf> {
@@ -18,7 +19,7 @@ fn variable(name: &str) -> Option<PathBuf> {
 }
 
 /// `MIMIQUE_CACHE`, or our own folder in the place that the system sets aside for caches.
-fn cache() -> Result<PathBuf> {
+pub(crate) fn cache() -> Result<PathBuf> {
     let in_home = |folder: &str| std::env::home_dir().map(|home| home.join(folder));
     let of_system = || match std::env::consts::OS {
         "windows" => variable("LOCALAPPDATA"),
@@ -77,15 +78,16 @@ fn install(package: &Package, files: &Files, cache: &Path) -> Result<()> {
 }
 
 impl Runner {
-    /// Puts the asset `human` in the cache, and gives its folder.
+    /// Puts the asset `human` or `english` in the cache, and gives its folder.
     ///
     /// It comes `from` a wheel or a folder, or else is downloaded with the user's pip, unless
     /// the cache has it already. The environment variable `MIMIQUE_CACHE` moves the cache.
     pub fn fetch(&mut self, asset: &str, from: Option<&Path>) -> Result<Written> {
-        if asset != HUMAN.name {
-            return Err(Error::usage(format!("there is no asset called {asset:?}"), "use human"));
-        }
-        let (package, cache) = (&HUMAN, cache()?);
+        let Some(package) = [&HUMAN, &ENGLISH].into_iter().find(|known| known.name == asset) else {
+            let problem = format!("there is no asset called {asset:?}");
+            return Err(Error::usage(problem, "use human or english"));
+        };
+        let cache = cache()?;
         let folder = cache.join(package.folder());
         if let Some(from) = from {
             install(package, &package.read(from)?, &cache)?;
@@ -95,9 +97,8 @@ impl Runner {
         Ok(Written { files: vec![folder], ..Written::default() })
     }
 
-    /// The verified folder of the `human` asset, which is fetched if need be.
-    pub(crate) fn human_asset(&mut self) -> Result<PathBuf> {
-        let package = &HUMAN;
+    /// The verified folder of an asset, which is fetched if need be.
+    pub(crate) fn asset(&mut self, package: &Package) -> Result<PathBuf> {
         if let Some(folder) = beside_binary(package).filter(|folder| package.read(folder).is_ok()) {
             return Ok(folder);
         }

@@ -13,7 +13,7 @@ impl Runner {
     pub(crate) fn builtin(&mut self, path: &Path, hint: SpaceHint) -> Result<Rig> {
         let mut rig = match builtin_name(path) {
             Some("macaque") => mimique_heads::macaque(),
-            Some("human") => mimique_heads::human(self.human_asset()?)?,
+            Some("human") => mimique_heads::human(self.asset(&crate::assets::HUMAN)?)?,
             _ => {
                 let advice = "use builtin:human, builtin:macaque or a rig of your own";
                 return Err(Error::input("there is no built-in head of this name", advice));

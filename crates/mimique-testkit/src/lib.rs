@@ -26,7 +26,8 @@ pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-fn skip<T>(missing: &str) -> Option<T> {
+/// Says that the test is skipped for want of `missing`, or panics where `CI` is set.
+pub fn skip<T>(missing: &str) -> Option<T> {
     let in_ci = std::env::var("CI").is_ok_and(|value| !matches!(&*value, "" | "0" | "false"));
     assert!(!in_ci, "{missing} is missing, and nothing may be skipped in CI");
     let thread = std::thread::current();
@@ -68,10 +69,27 @@ pub fn ict() -> Option<PathBuf> {
 
 /// The folder of the `human` asset in the cache. Tests never fetch it: run `mimique fetch human`.
 pub fn human_assets() -> Option<PathBuf> {
+    asset("human", "0.6.2")
+}
+
+/// The folder of the `english` asset in the cache. Run `mimique fetch english` first.
+pub fn english() -> Option<PathBuf> {
+    asset("english", "5.1.1")
+}
+
+/// The name of `program`, such as `ffmpeg`, if it is on the path.
+pub fn program(program: &str) -> Option<&str> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let file = format!("{program}{}", std::env::consts::EXE_SUFFIX);
+    let found = std::env::split_paths(&path).any(|folder| folder.join(&file).is_file());
+    if found { Some(program) } else { skip(program) }
+}
+
+fn asset(name: &str, version: &str) -> Option<PathBuf> {
     let cache = std::env::var_os("MIMIQUE_CACHE").filter(|cache| !cache.is_empty());
     let cache = cache.map_or_else(|| repository().join("target/test-data"), PathBuf::from);
-    let folder = cache.join("human-0.6.2");
-    if folder.is_dir() { Some(folder) } else { skip("the human asset in MIMIQUE_CACHE") }
+    let folder = cache.join(format!("{name}-{version}"));
+    if folder.is_dir() { Some(folder) } else { skip(&format!("the {name} asset in MIMIQUE_CACHE")) }
 }
 
 fn succeeds(command: &mut Command) -> bool {

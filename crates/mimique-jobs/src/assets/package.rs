@@ -42,6 +42,22 @@ pub const HUMAN: Package = Package {
     checksum: "639ebebfb158d4c2d8a10b8f774e017f18f70e38b2caf57bb27b475d6a0d1fd0",
 };
 
+pub const ENGLISH: Package = Package {
+    name: "english",
+    project: "pocketsphinx",
+    version: "5.1.1",
+    download_mb: 29,
+    members: || {
+        // The README is the model's licence.
+        let model = "README feat.params mdef means noisedict sendump transition_matrices variances";
+        let model = model.split(' ').map(|name| (name, "pocketsphinx/model/en-us/en-us"));
+        let language = ["cmudict-en-us.dict", "en-us-phone.lm.bin"];
+        let language = language.map(|name| (name, "pocketsphinx/model/en-us"));
+        model.chain(language).map(|(name, folder)| (name.to_owned(), folder)).collect()
+    },
+    checksum: "5f45da1dc169538def1d3d32380fc53c55c0fa3d30269a153e2f5a95314bf684",
+};
+
 fn read_all(source: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source.take(LONGEST).read_to_end(&mut bytes).map(|_| bytes)
