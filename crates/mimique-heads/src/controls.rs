@@ -14,6 +14,8 @@ const STILL: f32 = 0.002;
 /// What weights a shape.
 pub enum Driver {
     Control,
+    /// A control that fits leave alone, from this value up to 1.
+    Unsolved(f64),
     HalfWay(String),
     Product([String; 2]),
 }
@@ -22,6 +24,7 @@ impl Driver {
     fn mirrored(&self) -> Self {
         match self {
             Self::Control => Self::Control,
+            Self::Unsolved(least) => Self::Unsolved(*least),
             Self::HalfWay(name) => Self::HalfWay(on_the_right(name)),
             Self::Product(names) => Self::Product(names.each_ref().map(|name| on_the_right(name))),
         }
@@ -60,6 +63,11 @@ pub fn wire(driven: Vec<(Shape, Driver)>) -> Result<(Vec<Shape>, FaceGraph)> {
     };
     let node = |(shape, driver): (&Shape, Driver)| match driver {
         Driver::Control => Node::control(&shape.name),
+        Driver::Unsolved(least) => {
+            let mut node = Node::control(&shape.name).with_limits(least, 1.0);
+            node.control.iter_mut().for_each(|control| control.solved = false);
+            node
+        }
         Driver::HalfWay(name) => {
             let peak = LinkFunction::PiecewiseLinear(vec![[0.0, 0.0], [0.5, 1.0], [1.0, 0.0]]);
             Node::derived(&shape.name, Op::Sum, vec![link(&name, peak)])

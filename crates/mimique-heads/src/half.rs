@@ -20,6 +20,8 @@ pub enum Part {
     Eyeball,
     UpperGum,
     UpperTeeth,
+    /// An upper canine that can move in its gum.
+    Canine,
     LowerGum,
     LowerTeeth,
     Tongue,
@@ -58,7 +60,7 @@ impl Part {
             Self::Eyeball => (["eyeball_left", "eyeball_right"], 3),
             Self::UpperGum => (["gums_upper"; 2], 4),
             Self::LowerGum => (["gums_lower"; 2], 4),
-            Self::UpperTeeth => (["teeth_upper"; 2], 5),
+            Self::UpperTeeth | Self::Canine => (["teeth_upper"; 2], 5),
             Self::LowerTeeth => (["teeth_lower"; 2], 5),
             Self::Tongue => (["tongue"; 2], 6),
         }

@@ -8,4 +8,4 @@ mod human;
 mod macaque;
 
 pub use human::human;
-pub use macaque::macaque;
+pub use macaque::{MACAQUE_DISPLAYS, macaque, macaque_display};

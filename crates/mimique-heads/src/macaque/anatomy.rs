@@ -4,7 +4,7 @@ use mimique_mesh::SurfacePoint;
 use mimique_rig::{Anatomy, Closure, ClosureKind, Station};
 
 use super::proportions::{EYE, EYE_RADIUS};
-use crate::half::{Ring, Whole};
+use crate::half::{Part, Ring, Whole};
 
 /// A station through `rings` at these places on the upper and lower edge, or its mirror image.
 fn station(whole: &Whole, rings: &[Ring], places: [usize; 2], mirrored: bool) -> Station {
@@ -26,6 +26,8 @@ pub fn describe(whole: &Whole, lips: &[Ring], lids: &[Ring]) -> Anatomy {
     let stations =
         across.map(|(step, mirrored)| station(whole, lips, [last - step, step], mirrored));
     let mut anatomy = whole.anatomy(0, EYE, EYE_RADIUS);
+    let canines = (0..).zip(&whole.vertices).filter(|(_, vertex)| vertex.part == Part::Canine);
+    anatomy.rigid_pieces.push(canines.map(|(index, _)| index).collect());
     anatomy.closures.push(Closure::new(ClosureKind::Lips, stations.collect()));
 
     // The lids' rings start and end at the outer corner.

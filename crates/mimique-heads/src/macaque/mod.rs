@@ -6,12 +6,15 @@
 
 mod actions;
 mod anatomy;
+mod displays;
 mod paint;
 mod parts;
 mod proportions;
 mod skin;
 
 use mimique_rig::Rig;
+
+pub use displays::{MACAQUE_DISPLAYS, macaque_display};
 
 /// A life-size, stylised rhesus macaque head with the 52 ARKit controls.
 ///
@@ -20,7 +23,7 @@ use mimique_rig::Rig;
 ///
 /// ```
 /// let rig = mimique_heads::macaque();
-/// assert_eq!(rig.graph.controls().len(), 52);
+/// assert_eq!(rig.graph.controls().len(), 52 + 17 + 6);
 /// ```
 pub fn macaque() -> Rig {
     let mut skin = skin::Skin::new();

@@ -22,6 +22,11 @@ pub fn jaw_open(site: &Site, weight: f32) -> Vec3 {
     swing(site.vertex.at, weight) * site.jaw
 }
 
+/// Opens the jaw by some degrees.
+pub fn gape(site: &Site, degrees: f32) -> Vec3 {
+    jaw_open(site, degrees / GAPE)
+}
+
 /// Brings the lips back together over a jaw that is open by the same weight.
 pub fn close(site: &Site, weight: f32) -> Vec3 {
     let meeting = 0.3;
@@ -55,7 +60,7 @@ fn depth(site: &Site) -> f32 {
 }
 
 /// Draws the corners of the mouth in along the teeth.
-fn purse(site: &Site) -> Vec3 {
+pub fn purse(site: &Site) -> Vec3 {
     -site.leftward() * (site.vertex.anchor.x / 22.0).clamp(-1.2, 1.2)
 }
 

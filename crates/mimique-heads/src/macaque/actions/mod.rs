@@ -1,10 +1,12 @@
-//! The ARKit 52, as motions of the vertices, and the graph that weights them.
+//! The controls, as motions of the vertices, and the graph that weights them.
 //!
 //! Only left and central actions are written; right ones are their mirror images.
 //! An action that turns something gets a half-way shape, which keeps it on its arc.
 
+mod identity;
 mod lower;
 mod site;
+mod units;
 mod upper;
 
 use glam::Vec3;
@@ -13,7 +15,7 @@ use mimique_rig::{FaceGraph, Shape};
 use rayon::prelude::*;
 
 use crate::controls::{Driver, both_sides, wire};
-use crate::half::Whole;
+use crate::half::{MIRROR, Whole};
 use site::Site;
 
 /// How far a vertex moves, in millimetres.
@@ -79,26 +81,36 @@ const CORRECTIVES: [([&str; 2], Offset); 8] = [
     (["eyeLookUpLeft", "eyeLookOutLeft"], |site| upper::slant(site, upper::UP, upper::OUT)),
 ];
 
-type Recipe = (String, Driver, Box<dyn Fn(&Site) -> Vec3 + Send + Sync>);
+/// A shape's name, what weights it, and how it moves a vertex.
+struct Recipe {
+    name: String,
+    driver: Driver,
+    offset: Box<dyn Fn(&Site) -> Vec3 + Send + Sync>,
+    /// Whether the right half is the mirror image of the left.
+    symmetric: bool,
+}
 
 fn recipes() -> Vec<Recipe> {
-    let (mut controls, mut derived) = (Vec::<Recipe>::new(), Vec::<Recipe>::new());
-    for (name, motion) in ACTIONS {
+    let (mut controls, mut derived) = (Vec::new(), Vec::new());
+    let arkit = ACTIONS.map(|(name, motion)| (name, motion, Driver::Control));
+    let units = units::UNITS.map(|(name, motion)| (name, motion, Driver::Unsolved(0.0)));
+    let traits = identity::TRAITS.map(|(name, by)| (name, Straight(by), Driver::Unsolved(-1.0)));
+    for (name, motion, driver) in arkit.into_iter().chain(units).chain(traits) {
+        let symmetric = !matches!(driver, Driver::Control);
+        let recipe = |name, driver, offset| Recipe { name, driver, offset, symmetric };
         match motion {
-            Straight(offset) => controls.push((name.into(), Driver::Control, Box::new(offset))),
+            Straight(offset) => controls.push(recipe(name.into(), driver, Box::new(offset))),
             Curved(offset) => {
-                controls.push((
-                    name.into(),
-                    Driver::Control,
-                    Box::new(move |site| offset(site, 1.0)),
-                ));
+                controls.push(recipe(name.into(), driver, Box::new(move |site| offset(site, 1.0))));
                 let bow = move |site: &Site| offset(site, 0.5) - 0.5 * offset(site, 1.0);
-                derived.push((format!("{name}_half"), Driver::HalfWay(name.into()), Box::new(bow)));
+                let driver = Driver::HalfWay(name.into());
+                derived.push(recipe(format!("{name}_half"), driver, Box::new(bow)));
             }
         }
     }
     for (names, offset) in CORRECTIVES {
-        derived.push((names.join("-"), Driver::Product(names.map(String::from)), Box::new(offset)));
+        let (name, driver) = (names.join("-"), Driver::Product(names.map(String::from)));
+        derived.push(Recipe { name, driver, offset: Box::new(offset), symmetric: false });
     }
     controls.extend(derived);
     controls
@@ -107,9 +119,17 @@ fn recipes() -> Vec<Recipe> {
 /// The shapes, and a graph that has a node for each in the same order: controls first.
 pub fn shapes(whole: &Whole) -> Result<(Vec<Shape>, FaceGraph)> {
     let sites = Site::all(&whole.vertices);
-    let sculpt = |(name, driver, offset): Recipe| {
-        let shapes = both_sides(name, driver, sites.iter().map(offset), &whole.twins);
-        shapes.collect::<Vec<_>>()
+    let sculpt = |Recipe { name, driver, offset, symmetric }| {
+        // The left's vertices come first, so a twin's offset is at hand.
+        let mut offsets: Vec<Vec3> = Vec::with_capacity(sites.len());
+        for (site, &twin) in sites.iter().zip(&whole.twins) {
+            offsets.push(match site.vertex.at.x {
+                x if symmetric && x < 0.0 => offsets[twin as usize] * MIRROR,
+                x if symmetric && x == 0.0 => offset(site).with_x(0.0),
+                _ => offset(site),
+            });
+        }
+        both_sides(name, driver, offsets.into_iter(), &whole.twins).collect::<Vec<_>>()
     };
     wire(recipes().into_par_iter().flat_map_iter(sculpt).collect())
 }

@@ -66,7 +66,9 @@ impl Site {
                 (on_jaw, vertex.follow * ramp(1.5, 9.0, from_eye) * (1.0 - vertex.lid))
             }
             Part::LowerGum | Part::LowerTeeth | Part::Tongue => (1.0, 0.0),
-            Part::Ear | Part::Eyeball | Part::UpperGum | Part::UpperTeeth => (0.0, 0.0),
+            Part::Ear | Part::Eyeball | Part::UpperGum | Part::UpperTeeth | Part::Canine => {
+                (0.0, 0.0)
+            }
         };
         Self {
             vertex,

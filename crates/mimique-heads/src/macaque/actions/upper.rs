@@ -87,7 +87,7 @@ pub fn brow_down(site: &Site) -> Vec3 {
 }
 
 /// The scalp slides back as the brow rises.
-fn lift(site: &Site) -> Vec3 {
+pub fn lift(site: &Site) -> Vec3 {
     let scalp = ramp(BROW[1].y, BROW[1].y + 16.0, site.vertex.anchor.y);
     vec3(0.0, mix(6.5, 4.0, scalp), mix(-0.4, -4.0, scalp))
 }

@@ -87,6 +87,7 @@ impl Row {
 
     fn add_tooth(&self, half: &mut Half, tooth: &Tooth, uv: Vec2) {
         const SIDES: usize = 8;
+        let part = if self.up > 0.0 && tooth.reach > 0.0 { Part::Canine } else { self.parts[0] };
         let [ahead, behind] = [-2.0, 2.0].map(|step| self.point(tooth.place + step, 2.0, 0.0));
         let along = (behind - ahead).normalize();
         let across = along.cross(Vec3::Y) * self.up;
@@ -102,14 +103,11 @@ impl Row {
                 let round = Vec2::from_angle(TAU * (side as f32 + 0.5) / SIDES as f32);
                 // Squarer than an ellipse, so that neighbours meet.
                 let offset = round.signum() * round.abs().powf(0.6) * tooth.size * scale;
-                Vertex::new(
-                    root.lerp(tip, share) + along * offset.x + across * offset.y,
-                    self.parts[0],
-                )
+                Vertex::new(root.lerp(tip, share) + along * offset.x + across * offset.y, part)
             };
             (0..SIDES).map(corner).collect()
         });
-        half.add_piece(&rings, Vertex::new(tip, self.parts[0]), true, (uv, 0.011));
+        half.add_piece(&rings, Vertex::new(tip, part), true, (uv, 0.011));
     }
 
     /// A ridge that holds the teeth, and spans the palate or the floor of the mouth.
