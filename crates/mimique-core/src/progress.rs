@@ -20,7 +20,7 @@ struct State {
     label: std::sync::Mutex<String>,
     done: AtomicU64,
     total: AtomicU64,
-    cancelled: AtomicBool,
+    cancelled: Arc<AtomicBool>,
 }
 
 impl Progress {
@@ -32,6 +32,12 @@ impl Progress {
     /// Makes the running call return [`ErrorKind::Cancelled`](crate::ErrorKind) soon.
     pub fn cancel(&self) {
         self.0.cancelled.store(true, Relaxed);
+    }
+
+    /// A handle for one of many items in hand: it tells nobody, but is cancelled with this one.
+    #[doc(hidden)]
+    pub fn muted(&self) -> Self {
+        Self(Arc::new(State { cancelled: self.0.cancelled.clone(), ..State::default() }))
     }
 
     /// Starts a stage of `total` steps.
