@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, SHIFT_JIS, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use mimique_core::{Error, Result};
 
 /// Reads a whole file.
@@ -16,16 +17,66 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(decode(&read_bytes(path)?).into_owned())
 }
 
-/// Decodes UTF-8 or UTF-16, with or without a byte-order mark, or else Windows-1252.
+/// Decodes UTF-8 or UTF-16, with or without a byte-order mark, Shift-JIS, or else Windows-1252.
 ///
 /// Lines may end in LF or CRLF. In a file with no LF at all, each CR becomes one.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let text = match (Encoding::for_bom(bytes), bytes) {
-        (Some((encoding, skip)), _) => encoding.decode_without_bom_handling(&bytes[skip..]).0,
-        (None, [1..=127, 0, _, 0, ..]) => UTF_16LE.decode_without_bom_handling(bytes).0,
-        (None, [0, 1..=127, 0, ..]) => UTF_16BE.decode_without_bom_handling(bytes).0,
-        (None, _) => std::str::from_utf8(bytes)
-            .map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::Borrowed),
+    let text = if let Some((encoding, skip)) = Encoding::for_bom(bytes) {
+        encoding.decode_without_bom_handling(&bytes[skip..]).0
+    } else if let Some(encoding) = unmarked_utf16(bytes) {
+        encoding.decode_without_bom_handling(bytes).0
+    } else if let Ok(text) = std::str::from_utf8(bytes) {
+        text.into()
+    } else {
+        let encoding = if is_shift_jis(bytes) { SHIFT_JIS } else { WINDOWS_1252 };
+        encoding.decode_without_bom_handling(bytes).0
     };
     if text.contains('\n') { text } else { text.replace('\r', "\n").into() }
+}
+
+/// The byte order in which the start reads as alphabetic or Japanese text.
+fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+    let start = match bytes {
+        [1..=127, 0, _, 0, ..] => return Some(UTF_16LE),
+        [0, 1..=127, 0, ..] => return Some(UTF_16BE),
+        _ => &bytes[..bytes.len().min(96)],
+    };
+    let units = start.as_chunks::<2>().0;
+    let is_plain = |&byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    if units.len() < 2 || units.contains(&[0, 0]) || start.iter().all(is_plain) {
+        return None;
+    }
+    let count = |read: fn([u8; 2]) -> u16| {
+        let is_text = |unit| matches!(unit, 9..=0x6ff | 0x2013..=0x201d | 0x3041..=0x30ff);
+        units.iter().filter(|&&unit| is_text(read(unit))).count()
+    };
+    let (little, big) = (count(u16::from_le_bytes), count(u16::from_be_bytes));
+    let order = if little >= big { UTF_16LE } else { UTF_16BE };
+    (little.max(big) >= units.len().div_ceil(3).max(2)).then_some(order)
+}
+
+fn is_shift_jis(bytes: &[u8]) -> bool {
+    let mut sample = Vec::new();
+    for line in bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.is_ascii()) {
+        sample.extend_from_slice(line);
+        if sample.len() > 4096 {
+            break;
+        }
+    }
+    // The bytes may be only the start of a file, cut inside a character.
+    let text = SHIFT_JIS.decode_without_bom_handling(&sample).0;
+    let letters: Vec<char> = text.trim_end_matches(char::REPLACEMENT_CHARACTER).chars().collect();
+    // Windows-1252's `it’s` is valid Shift-JIS, but gives one ideograph among Latin letters.
+    let is_wide = |c: &char| matches!(c, '\u{3000}'..='\u{9fff}' | '\u{ff01}'..='\u{ff5e}');
+    let is_kana = |c: &char| matches!(c, '\u{3041}'..='\u{30ff}');
+    if letters.contains(&char::REPLACEMENT_CHARACTER)
+        || !letters.windows(2).any(|pair| pair.iter().all(is_wide))
+    {
+        return false;
+    }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&sample[..sample.len().min(8192)], false);
+    letters.iter().any(is_kana)
+        || !letters.iter().any(char::is_ascii_alphabetic)
+        || detector.guess(None, Utf8Detection::Deny) == SHIFT_JIS
 }
