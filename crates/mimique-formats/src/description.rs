@@ -24,7 +24,7 @@ const VERSION: u32 = 1;
 
 const DAMAGED: &str = "export the rig again, or remove its stored description";
 
-/// A rig's face graph, relaxations, joint drives, stated anatomy and aliases.
+/// A rig's face graph, relaxations, joint drives, stated anatomy, aliases and phoneme map.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Description {
     #[serde(deserialize_with = "known_version")]
@@ -39,6 +39,8 @@ pub struct Description {
     anatomy: AnatomyRecord,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     aliases: Vec<AliasRecord>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    phonemes: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -143,6 +145,7 @@ impl Description {
             joints: joints.collect(),
             anatomy: AnatomyRecord::of(&rig.anatomy),
             aliases: rig.aliases.iter().map(alias).collect(),
+            phonemes: rig.phonemes.clone(),
         }
     }
 
@@ -205,6 +208,7 @@ impl Description {
         rig.validate().inspect_err(|_| exchange(rig))?;
         rig.aliases =
             self.aliases.iter().map(|a| Alias::new(&a.name, &a.control, a.weight)).collect();
+        rig.phonemes.clone_from(&self.phonemes);
         if !absent.is_empty() {
             let message =
                 format!("the face graph drives {}, which the rig no longer has", absent.join(", "));

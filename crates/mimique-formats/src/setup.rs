@@ -4,14 +4,18 @@
 //! a rig that already holds it changes nothing.
 
 mod anatomy;
-mod entry;
+#[doc(hidden)]
+pub mod entry;
+mod fur;
 mod graph;
 mod joints;
 mod links;
+mod materials;
 mod names;
 mod places;
 mod relaxations;
-mod writer;
+mod values;
+pub(crate) mod writer;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -20,6 +24,7 @@ use mimique_core::{Result, WarningKind, Warnings};
 use mimique_rig::{Anatomy, Rig, conventions};
 
 use crate::description::Description;
+use crate::look::Store;
 use crate::{output, text};
 use entry::{Entry, closest};
 use graph::Graph;
@@ -30,11 +35,13 @@ const VERSION: usize = 1;
 
 /// The name of the setup file inside a folder rig.
 pub(crate) const IN_FOLDER: &str = "setup.toml";
+/// The folder beside a written setup file that gets the maps and guides.
+pub(crate) const MAPS: &str = "maps";
 const OWN_SUFFIX: &str = ".mimique.toml";
 const PLAIN_SUFFIX: &str = ".toml";
 
 /// The keys that hold tables come first.
-const KEYS: [&str; 16] = [
+const KEYS: [&str; 18] = [
     "controls",
     "correctives",
     "inbetweens",
@@ -47,12 +54,14 @@ const KEYS: [&str; 16] = [
     "anatomy",
     "names",
     "phonemes",
+    "materials",
+    "fur",
     "reset",
     "units",
     "axes",
     "version",
 ];
-const SECTIONS: usize = 12;
+const SECTIONS: usize = 14;
 
 fn with_suffix(stem: &Path, suffix: &str) -> PathBuf {
     let mut name = OsString::from(stem);
@@ -150,6 +159,7 @@ fn applied(root: Entry, folder: &Path, mut rig: Rig, warnings: &mut Warnings) ->
         rig.relaxations.clear();
         rig.anatomy = Anatomy::default();
         rig.aliases.clear();
+        rig.phonemes = None;
     }
     let places = Places::new(root, folder, &rig)?;
     let mut graph = Graph::read(root, &mut rig, reset)?;
@@ -160,9 +170,11 @@ fn applied(root: Entry, folder: &Path, mut rig: Rig, warnings: &mut Warnings) ->
     if let Some(section) = root.get("anatomy") {
         anatomy::read(section, &places, &mut rig, warnings)?;
     }
-    if root.get("phonemes").is_some() {
-        warnings.push(WarningKind::Dropped, "[phonemes] is reserved, and nothing reads it yet");
+    if let Some(section) = root.get("phonemes") {
+        rig.phonemes = Some(section.standalone()?);
     }
+    materials::read(root, &places, &mut rig.mesh, warnings)?;
+    fur::read(root, &places, &mut rig, warnings)?;
     rig.validate().map(|()| rig)
 }
 
@@ -171,12 +183,17 @@ fn applied(root: Entry, folder: &Path, mut rig: Rig, warnings: &mut Warnings) ->
 /// It also holds the joints that move, with their skin. Lengths are in the rig's
 /// own units and axes, like the meshes that it is written beside.
 pub fn write(path: &Path, rig: &Rig) -> Result<()> {
-    output::write_file(path, |file| file.put(writer::text(rig)))
+    let mut maps = Store::new(path.parent().unwrap_or(Path::new("")), MAPS);
+    let text = writer::text(rig, true, &mut maps);
+    maps.write(&mut Warnings::new())?;
+    output::write_file(path, |file| file.put(text))
 }
 
-/// Whether the rig holds anything that its shapes and their names don't say.
+/// Whether the rig holds anything that its shapes, their names and a material library don't say.
 pub fn is_needed(rig: &Rig) -> bool {
     let Ok(mut bare) = Rig::new(rig.mesh.clone(), rig.shapes.clone()) else { return true };
     conventions::apply(&mut bare, &mut Warnings::new());
     Description::of(&bare) != Description::of(rig)
+        || !rig.grooms.is_empty()
+        || writer::says_more_of_materials(rig)
 }

@@ -1,10 +1,8 @@
 //! A clip played on a rig, as a take.
 
-use glam::DAffine3;
 use mimique_core::{Error, Result};
-use mimique_mesh::Pose;
 
-use crate::{Binding, Clip, Frame, Rate, Relaxers, Rig, Take, TakeInfo, TakeKind};
+use crate::{Binding, Clip, Frame, Neck, Rate, Relaxers, Rig, Take, TakeInfo, TakeKind};
 
 /// The rig's vertices at each frame of a clip, head pose included. Frames are posed when read.
 #[derive(Clone, Debug)]
@@ -13,6 +11,7 @@ pub struct BakedTake<'a> {
     clip: &'a Clip,
     binding: &'a Binding,
     relaxers: Relaxers,
+    neck: Option<Neck>,
     info: TakeInfo,
 }
 
@@ -24,7 +23,8 @@ impl<'a> BakedTake<'a> {
         info.rate = Some(rate);
         info.start_frame = crate::resample::start_frame(clip, rate);
         info.polygons = Some(rig.mesh.polygons.clone());
-        Ok(Self { rig, clip, binding, relaxers: Relaxers::new(rig), info })
+        let neck = if clip.head.is_empty() { None } else { rig.neck() };
+        Ok(Self { rig, clip, binding, relaxers: Relaxers::new(rig), neck, info })
     }
 }
 
@@ -42,16 +42,9 @@ impl Take for BakedTake<'_> {
         }
         let (time, mut controls) = (self.info.time(index), Vec::new());
         self.binding.sample(self.clip, time, &mut controls);
-        self.rig.pose_with(&self.relaxers, &controls, &mut frame.points);
+        let head = (self.neck, self.binding.head_at(self.clip, time));
+        self.rig.pose_moved(&self.relaxers, &controls, head, &mut frame.points);
         frame.valid.clear();
-        let head = self.binding.head_at(self.clip, time);
-        if head != Pose::IDENTITY {
-            let world_from_head =
-                DAffine3::from_rotation_translation(head.rotation.normalize(), head.translation);
-            for point in &mut frame.points {
-                *point = world_from_head.transform_point3(point.as_dvec3()).as_vec3();
-            }
-        }
         match frame.points.iter().position(|point| !point.is_finite()) {
             Some(vertex) => Err(fail(
                 format!("vertex {vertex} is not a finite number"),

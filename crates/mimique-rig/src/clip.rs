@@ -13,7 +13,7 @@ use crate::{Curve, Rate, Start};
 pub struct HeadKey {
     /// Seconds from the start of the clip.
     pub time: f64,
-    /// The motion of the whole rig about its origin.
+    /// The motion of the face about the rig's origin. See [`Neck`](crate::Neck) for a rig with a body.
     pub pose: Pose,
 }
 

@@ -1,10 +1,10 @@
 //! The rig and its evaluation.
 
-use glam::Vec3;
+use glam::{DAffine3, Vec3};
 use mimique_core::{Error, Result};
-use mimique_mesh::{Bounds, Mesh};
+use mimique_mesh::{Bounds, Mesh, Pose};
 
-use crate::{Anatomy, FaceGraph, FileSpace, Groom, Node, Relaxation, Relaxers, Skeleton};
+use crate::{Anatomy, FaceGraph, FileSpace, Groom, Neck, Node, Relaxation, Relaxers, Skeleton};
 
 /// Offsets of some vertices from the neutral mesh.
 #[derive(Clone, Debug, PartialEq)]
@@ -116,6 +116,8 @@ pub struct Rig {
     pub anatomy: Anatomy,
     /// Names that override the vocabulary when a clip plays on this rig.
     pub aliases: Vec<Alias>,
+    /// The phoneme map of the rig's setup, as the TOML of a standalone map.
+    pub phonemes: Option<String>,
     /// The units and axes of the rig's source, and so of its caches.
     pub space: FileSpace,
 }
@@ -203,6 +205,32 @@ impl Rig {
     #[doc(hidden)]
     pub fn pose_with(&self, relaxers: &Relaxers, controls: &[f64], points: &mut Vec<Vec3>) {
         self.deform_into(relaxers, &self.graph.evaluate(controls), points);
+    }
+
+    /// As [`Rig::pose_with`], then moved by a clip's `head` pose, given this rig's [`Rig::neck`].
+    #[doc(hidden)]
+    pub fn pose_moved(
+        &self,
+        relaxers: &Relaxers,
+        controls: &[f64],
+        (neck, head): (Option<Neck>, Pose),
+        points: &mut Vec<Vec3>,
+    ) {
+        let values = self.graph.evaluate(controls);
+        self.shape_into(&values, points);
+        relaxers.apply(&values, points);
+        let (turn, whole) = neck.map_or((None, head), |neck| {
+            let (turn, whole) = neck.split(head);
+            (Some((neck.joint, turn)), whole)
+        });
+        self.skeleton.deform_by(&self.skeleton.turned_motions(&values, turn), points);
+        if whole != Pose::IDENTITY {
+            let world_from_rig =
+                DAffine3::from_rotation_translation(whole.rotation.normalize(), whole.translation);
+            for point in points {
+                *point = world_from_rig.transform_point3(point.as_dvec3()).as_vec3();
+            }
+        }
     }
 
     fn deform_into(&self, relaxers: &Relaxers, values: &[f64], points: &mut Vec<Vec3>) {

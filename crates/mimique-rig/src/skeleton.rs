@@ -96,9 +96,16 @@ impl Skeleton {
     /// Each joint's whole motion from rest, given the value of every node.
     #[doc(hidden)]
     pub fn motions(&self, values: &[f64]) -> Vec<Pose> {
+        self.turned_motions(values, None)
+    }
+
+    /// As [`Skeleton::motions`], with a further `turn` of one joint.
+    #[doc(hidden)]
+    pub fn turned_motions(&self, values: &[f64], turn: Option<(usize, Pose)>) -> Vec<Pose> {
         let mut motions: Vec<Pose> = Vec::with_capacity(self.joints.len());
-        for joint in &self.joints {
+        for (index, joint) in self.joints.iter().enumerate() {
             let local = joint.local_motion(values);
+            let local = turn.filter(|turn| turn.0 == index).map_or(local, |turn| turn.1 * local);
             motions.push(joint.parent.map_or(local, |parent| motions[parent] * local));
         }
         motions
@@ -118,7 +125,12 @@ impl Skeleton {
     /// Moves `points` by linear blend skinning.
     #[doc(hidden)]
     pub fn deform(&self, values: &[f64], points: &mut [Vec3]) {
-        let motions = self.motions(values);
+        self.deform_by(&self.motions(values), points);
+    }
+
+    /// As [`Skeleton::deform`], given each joint's whole motion.
+    #[doc(hidden)]
+    pub fn deform_by(&self, motions: &[Pose], points: &mut [Vec3]) {
         let moving = |motion: &Pose| {
             (*motion != Pose::IDENTITY).then(|| {
                 let (rotation, shift) = (motion.rotation.as_quat(), motion.translation.as_vec3());

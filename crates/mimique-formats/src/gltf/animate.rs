@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use glam::{DAffine3, DMat3, DQuat, Quat, Vec3};
 use mimique_core::{Error, Result, WarningKind, Warnings};
 use mimique_mesh::Pose;
-use mimique_rig::{BindOptions, Binding, Clip, FileSpace, Rate, Rig};
+use mimique_rig::{BindOptions, Binding, Clip, FileSpace, HeadKey, Neck, Rate, Rig};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -23,6 +23,9 @@ const ANIMATION: &str = "Mimique";
 
 /// The node above the whole character that carries the head's pose.
 const HEAD_NODE: &str = "MIMIQUE_head";
+
+/// A body that the head pose shifts by less than this gets no node to carry it.
+const STILL_METRES: f64 = 1e-5;
 
 /// Beyond this many frames, 32-bit times can no longer tell one from the next.
 const MOST_FRAMES: usize = 1 << 22;
@@ -45,15 +48,17 @@ fn accessors(animation: &Value) -> impl Iterator<Item = usize> {
     samplers.flat_map(|sampler| [&sampler["input"], &sampler["output"]]).filter_map(whole)
 }
 
-/// The index and node of each joint that the graph moves.
-fn driven<'a>(model: &'a Model, rig: &'a Rig) -> impl Iterator<Item = (usize, usize)> + 'a {
-    let nodes = model.joint_nodes.iter().copied().enumerate();
-    nodes.filter(|&(joint, _)| !rig.skeleton.joints[joint].drives.is_empty())
+/// The index and node of each joint that the graph or the head pose moves.
+fn driven(model: &Model, rig: &Rig, neck: Option<Neck>) -> Vec<(usize, usize)> {
+    let moves = |&(joint, _): &(usize, usize)| {
+        !rig.skeleton.joints[joint].drives.is_empty() || neck.is_some_and(|n| n.joint == joint)
+    };
+    model.joint_nodes.iter().copied().enumerate().filter(moves).collect()
 }
 
 /// Takes apart the matrix of each joint that is to move, as glTF can't animate a matrix.
 pub(super) fn free_joints(document: &mut Document, model: &Model, rig: &Rig) -> Result<()> {
-    for (_, node) in driven(model, rig) {
+    for (_, node) in driven(model, rig, rig.neck()) {
         let json = &mut document.json["nodes"][node];
         let (scale, rotation, translation) = trs(json).within("node", node)?;
         if remove(json, "matrix").is_some() {
@@ -103,7 +108,7 @@ impl Mover {
 fn movers(
     document: &Document,
     model: &Model,
-    rig: &Rig,
+    (rig, neck): (&Rig, Option<Neck>),
     memory_from_file: DAffine3,
     warnings: &mut Warnings,
 ) -> Result<Vec<Mover>> {
@@ -122,7 +127,7 @@ fn movers(
         let (_, rotation, translation) = trs(&document.json["nodes"][node])?;
         Ok(Mover::new(node, Some(joint), frame, Pose { rotation, translation }))
     };
-    driven(model, rig).map(mover).collect()
+    driven(model, rig, neck).into_iter().map(mover).collect()
 }
 
 /// The node above every mesh and joint, made if need be. Cameras and lights stay outside it.
@@ -205,22 +210,38 @@ pub(super) fn add(
     (clip, rate): (&Clip, Rate),
     warnings: &mut Warnings,
 ) -> Result<()> {
+    let name = unique(ANIMATION, &mut document.animation_names().into_iter().collect());
+    add_named(document, model, rig, space, (&name, clip, rate), warnings)
+}
+
+/// As [`add`], under a name of the caller's.
+pub(super) fn add_named(
+    document: &mut Document,
+    model: &Model,
+    rig: &Rig,
+    space: FileSpace,
+    (name, clip, rate): (&str, &Clip, Rate),
+    warnings: &mut Warnings,
+) -> Result<()> {
     let memory_from_file = DAffine3::from_mat3(memory_from(space));
-    let mut movers = movers(document, model, rig, memory_from_file, warnings)?;
+    let neck = if clip.head.is_empty() { None } else { rig.neck() };
+    let mut movers = movers(document, model, (rig, neck), memory_from_file, warnings)?;
+    let moves_all = |key: &HeadKey| {
+        neck.is_none_or(|neck| neck.split(key.pose).1.translation.length() > STILL_METRES)
+    };
     // An animation must have a channel, even if nothing moves.
-    if !clip.head.is_empty() || movers.is_empty() && model.rig.shapes.is_empty() {
+    if clip.head.iter().any(moves_all) || movers.is_empty() && model.rig.shapes.is_empty() {
         let rest = Pose { rotation: DQuat::IDENTITY, ..Pose::default() };
         movers.push(Mover::new(head_node(document, model), None, memory_from_file, rest));
     }
     let shape_count = model.rig.shapes.len();
-    let table = sample(model, rig, &movers, (clip, rate), warnings)?;
+    let table = sample(model, (rig, neck), &movers, (clip, rate), warnings)?;
     let rows = || table.chunks(shape_count + 7 * movers.len());
     let times: Vec<f32> = (0..rows().len()).map(|frame| rate.time(frame) as f32).collect();
     let input = document.append_accessor(&times, [FLOAT, 1], None);
     let accessor = &mut document.json["accessors"][input];
     (accessor["min"], accessor["max"]) = (json!([times.first()]), json!([times.last()]));
-    let mut taken: HashSet<String> = document.animation_names().into_iter().collect();
-    let json = json!({ "name": unique(ANIMATION, &mut taken) });
+    let json = json!({ "name": name });
     let (mut channels, mut keyed) = (Channels { document, json, times: input }, HashSet::new());
     for part in model.parts.iter().filter(|part| !part.shapes.is_empty() && keyed.insert(part.node))
     {
@@ -239,7 +260,7 @@ pub(super) fn add(
 /// A row for each frame: the weight of each of the model's shapes, then each mover's pose.
 fn sample(
     model: &Model,
-    rig: &Rig,
+    (rig, neck): (&Rig, Option<Neck>),
     movers: &[Mover],
     (clip, rate): (&Clip, Rate),
     warnings: &mut Warnings,
@@ -265,10 +286,15 @@ fn sample(
         for ((weight, node), &rest) in weights.iter_mut().zip(&nodes).zip(&model.defaults) {
             *weight = node.map_or(rest, |&node| values[node]) as f32;
         }
+        let head = clip.head_at(time);
+        let (turn, whole) = neck.map_or((Pose::IDENTITY, head), |neck| neck.split(head));
         for (pose, mover) in poses.as_chunks_mut().0.iter_mut().zip(movers) {
             *pose = mover.sample(match mover.joint {
+                Some(joint) if neck.is_some_and(|neck| neck.joint == joint) => {
+                    turn * rig.skeleton.joints[joint].local_motion(&values)
+                }
                 Some(joint) => rig.skeleton.joints[joint].local_motion(&values),
-                None => clip.head_at(time),
+                None => whole,
             });
         }
     });

@@ -6,6 +6,11 @@ use toml::de::{DeTable, DeValue};
 
 /// Parses a whole file.
 pub(super) fn parse(text: &str) -> Result<DeValue<'_>> {
+    parse_with_hint(text, "; if the file is not this rig's setup, rename it")
+}
+
+/// Parses a whole file. `hint` follows the advice for a mistake of no known kind.
+pub fn parse_with_hint<'a>(text: &'a str, hint: &str) -> Result<DeValue<'a>> {
     DeTable::parse(text).map(|table| DeValue::Table(table.into_inner())).map_err(|cause| {
         let at = cause.span().map_or(0, |span| span.start);
         let line = line_of(text, at);
@@ -17,10 +22,7 @@ pub(super) fn parse(text: &str) -> Result<DeValue<'_>> {
             typed if typed.starts_with("```") => "remove the lines of backticks",
             _ if cause.message().contains("duplicate") => "state it once",
             typed if typed.contains('\\') => "write paths with / or between single quotes",
-            _ => {
-                "put names in quotation marks and write numbers as 0.5; \
-                 if the file is not this rig's setup, rename it"
-            }
+            _ => &format!("put names in quotation marks and write numbers as 0.5{hint}"),
         };
         let problem = format!("this is not valid TOML ({})", cause.message().trim());
         Error::input(problem, advice).at(format!("line {line}"))
@@ -33,7 +35,7 @@ fn line_of(text: &str, at: usize) -> usize {
 
 /// A value with its key and its place in the file.
 #[derive(Clone, Copy)]
-pub(super) struct Entry<'a> {
+pub struct Entry<'a> {
     /// The key of the value, or of the list that holds it.
     pub key: &'a str,
     value: &'a DeValue<'a>,
@@ -99,6 +101,13 @@ impl<'a> Entry<'a> {
         let mut entries: Vec<_> = table.iter().map(child).collect();
         entries.sort_by_key(|entry| entry.at);
         Ok(entries)
+    }
+
+    /// One of the file's top-level tables, as a TOML file of its own.
+    pub fn standalone(self) -> Result<String> {
+        let file: Option<toml::Table> = self.text.parse().ok();
+        let table = file.as_ref().and_then(|file| file.get(self.key)?.as_table());
+        table.map(ToString::to_string).ok_or_else(|| self.expected("a table: { key = value }"))
     }
 
     /// The entries of the table under `key`, which may be absent.

@@ -1,5 +1,7 @@
 //! Writes all that a rig holds beyond its shapes as a setup file that a person can edit.
 
+mod look;
+
 use std::collections::BTreeMap;
 
 use glam::DVec3;
@@ -11,9 +13,17 @@ use super::VERSION;
 use super::places::memory_from_file;
 use crate::description::graph::{FunctionRecord, op_name};
 use crate::description::{joint_names, shape_names};
+use crate::look::Store;
 
-/// The whole file.
-pub(super) fn text(rig: &Rig) -> String {
+/// Whether the rig's materials hold what a material library can't.
+pub(super) fn says_more_of_materials(rig: &Rig) -> bool {
+    let mut file = Writer { rig, text: String::new() };
+    file.materials(&mut Store::new("".as_ref(), ""));
+    !file.text.is_empty()
+}
+
+/// The whole file, for meshes that have a material library or none. Its maps go in `store`.
+pub(crate) fn text(rig: &Rig, has_library: bool, store: &mut Store) -> String {
     let nodes = rig.graph.nodes();
     let mut file = Writer { rig, text: String::new() };
     file.text += &format!(
@@ -29,7 +39,15 @@ pub(super) fn text(rig: &Rig) -> String {
     file.names();
     file.anatomy();
     file.relaxations();
+    if has_library {
+        file.materials(store);
+    }
+    file.fur(store);
     file.joints();
+    if let Some(map) = rig.phonemes.as_ref().and_then(|text| text.parse::<toml::Table>().ok()) {
+        let section = toml::Table::from_iter([("phonemes".to_owned(), Value::Table(map))]);
+        file.text += &format!("\n{section}");
+    }
     file.text
 }
 

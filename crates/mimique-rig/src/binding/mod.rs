@@ -36,6 +36,23 @@ pub struct BindOptions {
     pub mirror: bool,
 }
 
+/// Finds the controls of one rig that a name means, as a clip's curve would.
+#[doc(hidden)]
+pub struct Names<'a>(Targets<'a>);
+
+impl<'a> Names<'a> {
+    /// It fails only if one of the rig's aliases names a control that it lacks.
+    pub fn new(rig: &'a Rig) -> Result<Self> {
+        Targets::new(rig).map(Self)
+    }
+
+    /// Control numbers, each with a factor. Other controls serve only if `stand_ins` is set.
+    pub fn drives(&self, name: &str, stand_ins: bool) -> Vec<(usize, f64)> {
+        let found = self.0.find(name, &Term::of(name));
+        found.filter(|found| stand_ins || found.0 != Route::Recipe).map_or(Vec::new(), |f| f.1)
+    }
+}
+
 /// Which curves of one clip drive which controls of one rig.
 ///
 /// Its methods take that clip again, and may panic on one with fewer curves.

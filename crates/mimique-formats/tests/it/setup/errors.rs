@@ -65,7 +65,6 @@ fn a_slip_is_an_error_with_its_line_and_a_way_out() {
 fn what_has_no_effect_gets_a_warning() {
     for (text, expected) in [
         ("nodes.jawOpne.links = 'jawLeft'", "drives nothing; did you mean \"jawOpen\"?"),
-        ("[phonemes]\nAA = 1", "reserved"),
         ("version = '1.4'\n[package]\nname = 'head'", "no section of a rig setup"),
         ("version = 3\n[camera]\nlens = 50", "no section of a rig setup"),
     ] {
