@@ -1,0 +1,14 @@
+//! Lip sync: from phones to the jaw, lips and tongue of one rig.
+
+mod articulation;
+mod contact;
+mod gauge;
+mod holds;
+mod shapes;
+mod solve;
+mod teeth;
+
+pub use articulation::articulate;
+pub use contact::Lips;
+pub use holds::holds;
+pub use shapes::Shapes;
