@@ -26,6 +26,8 @@ pub struct Material {
     pub maps: Maps,
     /// How it answers light.
     pub shading: Shading,
+    /// Whether its maker chose even [`Shading::Standard`], so that no guess may replace it.
+    pub chosen: bool,
 }
 
 impl Material {
@@ -41,6 +43,7 @@ impl Material {
             double_sided: true,
             maps: Maps::default(),
             shading: Shading::Standard,
+            chosen: false,
         }
     }
 }

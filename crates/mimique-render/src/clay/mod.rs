@@ -15,7 +15,7 @@ mod light;
 mod raster;
 
 use glam::{BVec3, Quat, Vec2, Vec3, vec3};
-use mimique_mesh::{Bounds, Mesh, vertex_normals};
+use mimique_mesh::{Bounds, Mesh, linear_from_srgb, vertex_normals};
 use rayon::prelude::*;
 
 pub use crate::Picture;
@@ -101,18 +101,21 @@ impl ClayOptions {
 
     /// Takes colours and roughness from the materials and vertex colours of a valid `mesh`.
     ///
-    /// The two colours multiply, as in glTF. Textures aren't drawn.
+    /// The colours multiply, as in glTF. A colour map is read at the vertices alone.
     #[must_use]
     pub fn painted_like(mut self, mesh: &Mesh) -> Self {
         let plain = if mesh.colors.is_empty() { CLAY } else { Vec3::ONE };
         let mut colors = vec![plain.to_array(); mesh.points.len()];
         let mut roughness = vec![CLAY_ROUGHNESS; mesh.points.len()];
-        for (polygon, &material) in mesh.polygons.iter().zip(&mesh.polygon_materials) {
+        for (polygon, &material) in mesh.polygon_materials.iter().enumerate() {
             let material = &mesh.materials[material as usize];
-            let [red, green, blue, _] = material.base_color;
-            for &vertex in polygon {
-                colors[vertex as usize] = [red, green, blue];
-                roughness[vertex as usize] = material.roughness;
+            for corner in mesh.polygons.corner_range(polygon) {
+                let uv = mesh.corner_uvs.get(corner).map(|&at| mesh.uvs[at as usize]);
+                let texel = uv.and_then(|uv| material.maps.color.as_ref()?.sample(uv));
+                let tint = texel.map_or(Vec3::ONE, |texel| texel.truncate().map(linear_from_srgb));
+                let vertex = mesh.polygons.corners()[corner] as usize;
+                colors[vertex] = (Vec3::from_slice(&material.base_color) * tint).into();
+                roughness[vertex] = material.roughness;
             }
         }
         for (color, tint) in colors.iter_mut().zip(&mesh.colors) {

@@ -1,3 +1,7 @@
 //! Tests of `mimique-render` through its public interface.
 
 mod clay;
+mod materials;
+mod props;
+mod scene;
+mod skin;
