@@ -1,0 +1,236 @@
+//! The ways in which a run of words may be said, as a graph of three-state phone models.
+//!
+//! A junction lies before each word and after the last. From it a path may pause, pass through
+//! speech that the transcript lacks, or leave words out.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use mimique_speech::{Phone, Sound, Word};
+
+use crate::features::Feature;
+use crate::model::{Position, Scores, Senone};
+use crate::simd::max;
+use crate::{Model, knob};
+
+/// Pronunciations beyond these are ignored, since their contexts multiply.
+const MOST_VARIANTS: usize = 12;
+/// With the transcript's own phones, these are enough to stand for any speech.
+const ANCHORS: [Phone; 12] = {
+    use Phone::*;
+    [AA, AE, ER, F, IH, IY, K, L, N, S, SH, T]
+};
+
+/// The columns of a pause, and the one for unwritten speech, which takes over one of noise.
+const PAUSE: [u32; 3] = [0, 1, 2];
+const FILLER: [u32; 3] = [3; 3];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// Takes no time.
+    Junction,
+    Pause,
+    /// Speech that the transcript lacks.
+    Unwritten,
+    /// The word at this index, which has no pronunciation.
+    Unknown(usize),
+    Phone(usize, Sound),
+}
+
+impl Kind {
+    pub fn phone(self) -> Phone {
+        if let Self::Phone(_, sound) = self { sound.phone } else { Phone::SIL }
+    }
+
+    pub fn word(self) -> Option<usize> {
+        match self {
+            Self::Unknown(word) | Self::Phone(word, _) => Some(word),
+            _ => None,
+        }
+    }
+}
+
+pub struct Node {
+    pub kind: Kind,
+    /// Each state's column of scores.
+    pub columns: [u32; 3],
+    /// Logarithms of the chances of staying in each state, and of leaving it.
+    pub stay: [f32; 3],
+    pub leave: [f32; 3],
+    /// Indices into the graph's arcs.
+    pub arcs: Range<usize>,
+}
+
+/// A node that leads here, and the cost of the step. One that leads to a junction precedes it.
+pub type Arc = (usize, f32);
+
+pub struct Graph<'a> {
+    model: &'a Model,
+    pub nodes: Vec<Node>,
+    pub arcs: Vec<Arc>,
+    /// The first junction. The last is the last node.
+    pub start: usize,
+    senones: Vec<Senone<'a>>,
+    /// How many of the first senones have no context.
+    plain: usize,
+    columns: HashMap<u16, u32>,
+}
+
+/// A node that ends a word in `phone`, shaped by the phone after it.
+struct End {
+    node: usize,
+    phone: Phone,
+    next: Phone,
+}
+
+pub fn variants(word: &Word) -> impl Iterator<Item = &[Sound]> {
+    word.pronunciations
+        .iter()
+        .filter(|sounds| !sounds.is_empty())
+        .take(MOST_VARIANTS)
+        .map(|sounds| &sounds[..])
+}
+
+/// The phones that a neighbouring word may offer at its edge, and a pause.
+fn contexts(word: Option<&Word>, edge: fn(&[Sound]) -> Option<&Sound>) -> Vec<Phone> {
+    let edges = word.into_iter().flat_map(variants).filter_map(edge).map(|sound| sound.phone);
+    let mut phones: Vec<_> = edges.chain([Phone::SIL]).collect();
+    phones.sort();
+    phones.dedup();
+    phones
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(model: &'a Model, words: &[Word], run: Range<usize>) -> Self {
+        let mut graph = Self::without_words(model, &words[run.clone()]);
+        let (mut ends, mut skips) = (Vec::<End>::new(), Vec::new());
+        for index in run.start..=run.end {
+            let before = (index > run.start).then(|| &words[index - 1]);
+            let expected = before.is_none_or(|word| word.pause_after) || index == run.end;
+            let junction = graph.junction(&ends, &mut skips, expected);
+            if index == run.start {
+                graph.start = junction;
+            }
+            if index < run.end {
+                let lefts = contexts(before, <[_]>::last);
+                let rights = contexts(words[..run.end].get(index + 1), <[_]>::first);
+                ends = graph.word(index, &words[index], junction, &ends, [&lefts, &rights]);
+            }
+        }
+        graph
+    }
+
+    fn without_words(model: &'a Model, words: &[Word]) -> Self {
+        let bases = &model.triphones.bases;
+        let written = words.iter().flat_map(variants).flatten().map(|sound| sound.phone);
+        let mut used = [false; Phone::ALL.len()];
+        written.chain(ANCHORS).for_each(|phone| used[phone as usize] = phone != Phone::SIL);
+        let used = bases.iter().zip(used).filter(|pair| pair.1).map(|pair| *pair.0);
+        let codebooks = [bases[Phone::SIL as usize], model.triphones.noise].into_iter().chain(used);
+        let senones: Vec<_> = codebooks.flat_map(|base| model.plain_senones(base)).collect();
+        let (nodes, arcs, plain) = (Vec::new(), Vec::new(), senones.len());
+        Self { model, nodes, arcs, start: 0, senones, plain, columns: HashMap::new() }
+    }
+
+    /// `skips` holds the arcs by which a path that left out the last word arrives.
+    fn junction(&mut self, ends: &[End], skips: &mut Vec<Arc>, pause_expected: bool) -> usize {
+        let junction = self.nodes.len() + 3;
+        let skipped = self.add(Kind::Junction, PAUSE, skips.drain(..));
+        let cost = if pause_expected { 0.0 } else { knob!("PAUSE", 8.0) };
+        let pause = self.add(Kind::Pause, PAUSE, [(junction, cost)]);
+        let unwritten = self.add(Kind::Unwritten, FILLER, [(junction, knob!("FILLIN", 60.0))]);
+        let ends = ends.iter().filter(|end| end.next == Phone::SIL).map(|end| end.node);
+        self.add(
+            Kind::Junction,
+            PAUSE,
+            ends.chain([pause, unwritten, skipped]).map(|from| (from, 0.0)),
+        );
+        skips.extend([(junction, knob!("SKIP", 90.0)), (skipped, knob!("SKIPON", 3.0))]);
+        junction
+    }
+
+    fn word(
+        &mut self,
+        index: usize,
+        word: &Word,
+        junction: usize,
+        before: &[End],
+        [lefts, rights]: [&[Phone]; 2],
+    ) -> Vec<End> {
+        let mut ends = Vec::new();
+        for (rank, sounds) in variants(word).enumerate() {
+            let cost = if rank == 0 { 0.0 } else { knob!("VARIANT", 1.0) };
+            let mut previous = 0..0;
+            for (at, &sound) in sounds.iter().enumerate() {
+                let (first, last) = (at == 0, at + 1 == sounds.len());
+                let position = match (first, last) {
+                    (true, true) => Position::Alone,
+                    (true, false) => Position::First,
+                    (false, true) => Position::Last,
+                    (false, false) => Position::Inside,
+                };
+                let lefts = if first { lefts } else { std::slice::from_ref(&sounds[at - 1].phone) };
+                let rights =
+                    if last { rights } else { std::slice::from_ref(&sounds[at + 1].phone) };
+                let start = self.nodes.len();
+                for (&left, &right) in lefts.iter().flat_map(|a| rights.iter().map(move |b| (a, b)))
+                {
+                    let arcs: Vec<_> = if !first {
+                        previous.clone().map(|from| (from, 0.0)).collect()
+                    } else if left == Phone::SIL {
+                        vec![(junction, cost + knob!("BREAK", 4.0))]
+                    } else {
+                        let fits = |end: &&End| (end.phone, end.next) == (left, sound.phone);
+                        before.iter().filter(fits).map(|end| (end.node, cost)).collect()
+                    };
+                    let columns = self.triphone(position, [left, sound.phone, right]);
+                    let node = self.add(Kind::Phone(index, sound), columns, arcs);
+                    if last {
+                        ends.push(End { node, phone: sound.phone, next: right });
+                    }
+                }
+                previous = start..self.nodes.len();
+            }
+        }
+        if ends.is_empty() {
+            let node = self.add(Kind::Unknown(index), FILLER, [(junction, 0.0)]);
+            ends.push(End { node, phone: Phone::SIL, next: Phone::SIL });
+        }
+        ends
+    }
+
+    fn triphone(&mut self, position: Position, phones: [Phone; 3]) -> [u32; 3] {
+        let model = self.model;
+        let codebook = model.triphones.bases[phones[1] as usize];
+        model.triphones.nearest(position, phones).map(|senone| {
+            *self.columns.entry(senone).or_insert_with(|| {
+                self.senones.push(Senone { codebook, mixture: model.mixture(senone) });
+                self.senones.len() as u32 - 1
+            })
+        })
+    }
+
+    fn add(&mut self, kind: Kind, columns: [u32; 3], arcs: impl IntoIterator<Item = Arc>) -> usize {
+        let stays = self.model.stays[kind.phone() as usize];
+        let (stay, leave) = (stays.map(f32::ln), stays.map(|stay| (1.0 - stay).ln()));
+        let start = self.arcs.len();
+        self.arcs.extend(arcs);
+        self.nodes.push(Node { kind, columns, stay, leave, arcs: start..self.arcs.len() });
+        self.nodes.len() - 1
+    }
+
+    /// Each column's log likelihood, less that of the best phone without context.
+    pub fn score(&self, features: &[Feature]) -> Scores {
+        let mut scores = self.model.score(features, &self.senones);
+        let (filler, worst) = (knob!("FILLER", 4.5), knob!("WORST", 25.0));
+        let most = |scores: &[f32]| scores.iter().copied().fold(f32::MIN, max);
+        for row in scores.rows_mut() {
+            let best = most(&row[..self.plain]);
+            row.iter_mut().for_each(|score| *score = max(*score - best, -worst));
+            // A pause may hold breaths and clicks.
+            row[1] = max(most(&row[..3]), most(&row[3..6]) - knob!("NOISE", 2.0));
+            row[FILLER[0] as usize] = -filler;
+        }
+        scores
+    }
+}

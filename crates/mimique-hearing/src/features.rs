@@ -1,0 +1,180 @@
+//! The model's input: cepstra without the speaker's and the microphone's colour.
+//!
+//! The mean of the speech is taken away, however much silence surrounds it. The frequency axis is
+//! stretched by the factor under which the loud frames are most like vowels, which suits the model
+//! to short and long vocal tracts.
+
+use std::f32::consts::PI;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use mimique_speech::Phone;
+
+use crate::model::{CEPSTRA, STREAMS};
+use crate::simd::{max, widely};
+use crate::spectra::Spectra;
+use crate::spectrum::{BANDS, Bands, band, centre};
+use crate::{Model, knob};
+
+/// Cepstra, their slopes and their curvatures.
+pub type Feature = [[f32; CEPSTRA]; STREAMS];
+/// Padded to a whole vector.
+type Cepstra = [f32; 16];
+
+/// Stretches run from 0.79 to 1.59, a semitone apart.
+const WARPS: usize = 13;
+const UNWARPED: usize = 4;
+
+/// The mean cepstra from which PocketSphinx starts on live speech, with this model.
+const USUAL_MEAN: [f32; CEPSTRA - 1] =
+    [-5.29, -0.12, 5.09, 2.48, -4.07, -1.37, -1.78, -5.08, -2.05, -6.45, -1.42, 1.17];
+
+/// The features of `frames`, normalised by their own statistics.
+pub fn features(model: &Model, spectra: &Spectra, frames: Range<usize>) -> Vec<Feature> {
+    let mean = mean(spectra, frames.clone());
+    let warp = Warp::get(best_warp(model, spectra, frames.clone(), &mean));
+    warp.features(spectra, frames, &mean)
+}
+
+/// A held sound counts for little, and a line with few sounds leans on the usual mean.
+fn mean(spectra: &Spectra, frames: Range<usize>) -> Bands {
+    let (mut sums, mut total, mut variety) = ([0.0; BANDS], 1e-6, 0.0);
+    let (mut loud, mut louds) = (0.0, 1e-6);
+    for frame in frames.filter(|&frame| spectra.near_speech[frame]) {
+        let (bands, mut weight) = (&spectra.bands[frame], knob!("QUIETW", 1.0));
+        if spectra.levels[frame] > spectra.threshold {
+            weight = spectra.change(frame).max(0.02);
+            variety += weight;
+            loud += bands.iter().sum::<f32>() / BANDS as f32;
+            louds += 1.0;
+        }
+        sums.iter_mut().zip(bands).for_each(|(sum, band)| *sum += weight * band);
+        total += weight;
+    }
+    let own = 1.0 / (1.0 + (knob!("PRIOR", 30.0) / variety).powi(2));
+    std::array::from_fn(|band| {
+        let terms = (1..CEPSTRA).zip(USUAL_MEAN);
+        let shape: f32 = terms.map(|(at, mean)| mean / lifter(at) * basis(at, band as f32)).sum();
+        // Speech is on average about 9 dB below its louder part.
+        own * sums[band] / total + (1.0 - own) * (loud / louds - 2.0 + shape)
+    })
+}
+
+fn best_warp(model: &Model, spectra: &Spectra, frames: Range<usize>, mean: &Bands) -> usize {
+    const SAMPLE: usize = 32;
+    let peak = spectra.levels[frames.clone()].iter().copied().fold(f32::MIN, max);
+    let sonorous = |&frame: &usize| {
+        let bands = &spectra.bands[frame];
+        spectra.levels[frame] > peak - 20.0 && bands[3] + bands[6] > bands[21] + bands[23] - 4.0
+    };
+    let loud: Vec<_> = frames.filter(sonorous).collect();
+    if loud.is_empty() || knob!("WARP", 1.0) == 0.0 {
+        return UNWARPED;
+    }
+    let sample = (0..SAMPLE).map(|index| loud[index * loud.len() / SAMPLE]);
+    let vowels = Phone::ALL.into_iter().filter(|phone| phone.is_vowel());
+    let senones: Vec<_> = vowels
+        .flat_map(|vowel| model.plain_senones(model.triphones.bases[vowel as usize]))
+        .collect();
+    let mut known = [None; WARPS];
+    let mut likelihood = |warp: usize| {
+        *known[warp].get_or_insert_with(|| {
+            let features = Warp::get(warp).features_at(spectra, sample.clone(), mean);
+            let scores = model.score(&features, &senones);
+            let sum: f32 = scores.rows().map(|row| row.iter().copied().fold(f32::MIN, max)).sum();
+            let steps = warp as f32 - UNWARPED as f32;
+            // A short line says little about its speaker.
+            let doubt = knob!("WDOUBT", 3.0) / loud.len().min(100) as f32;
+            sum / SAMPLE as f32 - doubt * steps * steps - knob!("WJAC", 0.0) * steps
+        })
+    };
+    let mut best =
+        if likelihood(UNWARPED + 3) > likelihood(UNWARPED) { UNWARPED + 3 } else { UNWARPED };
+    for step in [1, -1] {
+        while let Some(next) = best.checked_add_signed(step).filter(|&next| next < WARPS)
+            && likelihood(next) > likelihood(best)
+        {
+            best = next;
+        }
+    }
+    if knob!("DEBUG", 0.0) > 0.0 {
+        eprintln!("warp {}", best as i32 - UNWARPED as i32);
+    }
+    best
+}
+
+/// The orthonormal cosine transform, which also interpolates between bands.
+fn basis(order: usize, band: f32) -> f32 {
+    let scale = if order == 0 { 1.0 } else { 2.0 } / BANDS as f32;
+    scale.sqrt() * (PI * order as f32 * (band + 0.5) / BANDS as f32).cos()
+}
+
+fn lifter(order: usize) -> f32 {
+    1.0 + 11.0 * (PI * order as f32 / 22.0).sin()
+}
+
+/// What each band adds to the cepstra of a stretched spectrum.
+struct Warp([Cepstra; BANDS]);
+
+impl Warp {
+    fn get(index: usize) -> &'static Self {
+        static ALL: [OnceLock<Warp>; WARPS] = [const { OnceLock::new() }; WARPS];
+        ALL[index].get_or_init(|| Self::new(((index as f32 - UNWARPED as f32) / 12.0).exp2()))
+    }
+
+    fn new(stretch: f32) -> Self {
+        let cosines = |at: f32| -> Bands { std::array::from_fn(|order| basis(order, at)) };
+        let plain: [Bands; BANDS] = std::array::from_fn(|band| cosines(band as f32));
+        let mut matrix = [[0.0; _]; BANDS];
+        for (target, transform) in plain.iter().enumerate() {
+            let source = band(centre(target as f32) * stretch).clamp(0.0, BANDS as f32 - 1.0);
+            let source = cosines(source);
+            for (row, own) in matrix.iter_mut().zip(&plain) {
+                let share: f32 = own.iter().zip(source).map(|(a, b)| a * b).sum();
+                row.iter_mut().zip(transform).for_each(|(sum, factor)| *sum += share * factor);
+            }
+        }
+        let lifters: Cepstra = std::array::from_fn(lifter);
+        Self(matrix.map(|row: Cepstra| std::array::from_fn(|order| row[order] * lifters[order])))
+    }
+
+    #[inline(always)]
+    fn cepstra(&self, bands: &Bands, mean: &Bands) -> Cepstra {
+        let mut cepstra = [0.0; _];
+        for ((row, band), mean) in self.0.iter().zip(bands).zip(mean) {
+            cepstra.iter_mut().zip(row).for_each(|(sum, factor)| *sum += (band - mean) * factor);
+        }
+        cepstra
+    }
+
+    fn features(&self, spectra: &Spectra, frames: Range<usize>, mean: &Bands) -> Vec<Feature> {
+        let mut cepstra = Vec::with_capacity(frames.len() + 6);
+        widely(
+            #[inline(always)]
+            || {
+                for frame in frames.start..frames.end + 6 {
+                    let frame = frame.saturating_sub(3).min(spectra.len() - 1);
+                    cepstra.push(self.cepstra(&spectra.bands[frame], mean));
+                }
+            },
+        );
+        let feature = |around: &[Cepstra; 7]| {
+            let [a, b, c, d, e, f, g] = around;
+            [
+                std::array::from_fn(|at| d[at]),
+                std::array::from_fn(|at| f[at] - b[at]),
+                std::array::from_fn(|at| (g[at] - c[at]) - (e[at] - a[at])),
+            ]
+        };
+        cepstra.array_windows().map(feature).collect()
+    }
+
+    fn features_at(
+        &self,
+        spectra: &Spectra,
+        frames: impl Iterator<Item = usize>,
+        mean: &Bands,
+    ) -> Vec<Feature> {
+        frames.flat_map(|frame| self.features(spectra, frame..frame + 1, mean)).collect()
+    }
+}
