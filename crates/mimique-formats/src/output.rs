@@ -63,11 +63,19 @@ pub fn write_folder(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Re
     let staging =
         tempfile::Builder::new().prefix(".mimique-").tempdir_in(beside).map_err(failed)?;
     fill(staging.path())?;
+    move_into(staging.path(), folder)
+}
+
+fn move_into(source: &Path, folder: &Path) -> Result<()> {
+    let failed = |cause: std::io::Error| Error::io(folder, &cause);
     std::fs::create_dir_all(folder).map_err(failed)?;
-    for entry in std::fs::read_dir(staging.path()).map_err(failed)? {
+    for entry in std::fs::read_dir(source).map_err(failed)? {
         let entry = entry.map_err(failed)?;
-        let target = folder.join(entry.file_name());
-        std::fs::rename(entry.path(), &target).map_err(|cause| Error::io(&target, &cause))?;
+        let (from, target) = (entry.path(), folder.join(entry.file_name()));
+        match from.is_dir() && target.is_dir() {
+            true => move_into(&from, &target)?,
+            false => std::fs::rename(from, &target).map_err(|cause| Error::io(&target, &cause))?,
+        }
     }
     Ok(())
 }

@@ -148,9 +148,10 @@ impl Image {
 
 impl PartialEq for Image {
     fn eq(&self, other: &Self) -> bool {
+        // Two files are compared as they are, so that writing a rig back decodes nothing.
+        let files = self.file().zip(other.file());
         self.id() == other.id()
-            || (self.file().is_some() && self.file() == other.file())
-            || self.bitmap() == other.bitmap()
+            || files.map_or_else(|| self.bitmap() == other.bitmap(), |(own, other)| own == other)
     }
 }
 

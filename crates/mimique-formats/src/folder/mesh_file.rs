@@ -1,4 +1,4 @@
-//! One mesh file, OBJ or PLY, told apart by content.
+//! One mesh file, OBJ, PLY or STL, told apart by content.
 
 use std::fs::File;
 use std::io::Read;
@@ -9,9 +9,12 @@ use mimique_core::{Error, Result, WarningKind, Warnings};
 use mimique_mesh::{Mesh, Polygons};
 use mimique_rig::FileSpace;
 
+use crate::look::Store;
 use crate::obj::{self, Detail};
+use crate::output::write_file;
 use crate::ply::{self, Encoding};
 use crate::space::{export_as_read, export_tidily, record};
+use crate::stl;
 use crate::text::{decode, read_bytes};
 
 /// A format for writing meshes.
@@ -51,6 +54,11 @@ impl MeshFormat {
     }
 }
 
+/// Whether `path` is a file for the STL reader.
+pub fn is_stl(path: &Path) -> bool {
+    stl::is_stl(path) && MeshFormat::of_content(path).is_none()
+}
+
 /// At most the first `length` bytes of a file.
 pub(crate) fn read_start(path: &Path, length: u64) -> Result<Vec<u8>> {
     let mut start = Vec::new();
@@ -76,8 +84,15 @@ pub(crate) struct Sibling {
 
 impl MeshFile {
     pub fn read(path: &Path, warnings: &mut Warnings) -> Result<Self> {
+        if is_stl(path) {
+            let mesh = stl::parse(&read_bytes(path)?).map_err(|error| error.in_file(path))?;
+            if mesh.points.is_empty() {
+                return Err(Error::input("it holds no facets", "export it again").in_file(path));
+            }
+            return Ok(Self { mesh, space: None, face_text: None });
+        }
         let (mut file, face_text) = parse(path, Detail::Everything)?;
-        obj::read_libraries(path, &file.libraries, &mut file.mesh.materials, warnings);
+        obj::read_libraries(path, &file.libraries, &mut file.mesh, warnings);
         if file.has_curves {
             let message = "its lines and curves were left out; only polygons are read";
             warnings.push_for(path, WarningKind::Dropped, message);
@@ -147,13 +162,13 @@ enum Syntax<'a> {
 
 impl<'a> Encoder<'a> {
     /// An encoder for `mesh`. Any materials of an OBJ are written to `library` at once.
-    pub fn new(mesh: &'a Mesh, format: MeshFormat, library: &Path) -> Result<Self> {
+    pub fn new(mesh: &'a Mesh, format: MeshFormat, library: &Path, maps: &mut Store) -> Result<Self> {
         let syntax = match format {
             MeshFormat::Obj if mesh.polygon_materials.is_empty() => {
                 Syntax::Obj(obj::Writer::new(mesh, None))
             }
             MeshFormat::Obj => {
-                obj::write_library(library, &mesh.materials)?;
+                write_file(library, |output| output.put(obj::library(&mesh.materials, maps)))?;
                 let name = library.file_name().unwrap_or_default().to_string_lossy();
                 Syntax::Obj(obj::Writer::new(mesh, Some(&name)))
             }

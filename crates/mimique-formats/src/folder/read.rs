@@ -9,7 +9,7 @@ use mimique_mesh::fit_similarity;
 use mimique_rig::{Rig, Shape};
 use rayon::prelude::*;
 
-use super::mesh_file::{MeshFile, MeshFormat, Sibling};
+use super::mesh_file::{MeshFile, MeshFormat, Sibling, is_stl};
 use super::names::{file_name, mesh_files, some_of, stem, unescape};
 use super::order::{center_and_spread, check_count, check_pose};
 use crate::space::{SpaceHint, import_rig, mismatch};
@@ -17,7 +17,7 @@ use crate::space::{SpaceHint, import_rig, mismatch};
 /// Whether [`read_rig`] is the reader for `path`: a folder with a neutral, or one mesh file.
 pub fn is_rig(path: &Path) -> bool {
     if !path.is_dir() {
-        return MeshFormat::of_content(path).is_some();
+        return MeshFormat::of_content(path).is_some() || is_stl(path);
     }
     let files = mesh_files(path).unwrap_or_default();
     let named = neutrals(&files);
@@ -35,7 +35,7 @@ fn neutrals(files: &[PathBuf]) -> Vec<&PathBuf> {
     if exact.is_empty() { such(|stem| stem.contains("neutral")) } else { exact }
 }
 
-/// Reads a folder of OBJ or PLY meshes as a rig, or one such file as a rig with no shapes.
+/// Reads a folder of OBJ or PLY meshes as a rig, or one such file or STL as a rig with no shapes.
 ///
 /// The neutral is the file with `neutral` in its name. Every other mesh is a
 /// shape, named after its file, in natural order. A setup file is not applied.
@@ -56,7 +56,11 @@ pub fn read_rig(path: &Path, hint: &SpaceHint, warnings: &mut Warnings) -> Resul
         }
     }
     let mut rig = Rig::new(base.mesh, shapes).map_err(|error| error.in_file(path))?;
-    import_rig(&mut rig, hint, base.space, &mut own);
+    let mut hint = *hint;
+    if hint.units.is_none() && is_stl(&neutral) {
+        hint.units = crate::stl::usual_units(&rig.mesh, &mut own);
+    }
+    import_rig(&mut rig, &hint, base.space, &mut own);
     mimique_rig::conventions::apply(&mut rig, &mut own);
     warnings.absorb(own, Some(path));
     Ok(rig)

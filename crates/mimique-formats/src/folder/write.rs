@@ -9,13 +9,14 @@ use mimique_rig::{FileSpace, Rig};
 use rayon::prelude::*;
 
 use super::mesh_file::{Encoder, MeshFormat};
-use super::names::{file_name, mesh_files, parent, some_of, unique_stem};
+use super::names::{file_name, mesh_files, parent, some_of, stem, unique_stem};
+use crate::look::Store;
 use crate::output::{write_file, write_folder};
 use crate::setup;
 
 /// Writes `mesh` as OBJ or binary PLY, by the extension of `path`.
 ///
-/// An OBJ's materials go in a `.mtl` of the same name.
+/// An OBJ's materials go in a `.mtl` of the same name, and their maps in a folder beside it.
 pub fn write_mesh(path: &Path, mesh: &Mesh, space: FileSpace) -> Result<()> {
     let format = MeshFormat::of_extension(path).ok_or_else(|| {
         Error::usage("this is not the name of a mesh file", "end it in .obj or .ply").in_file(path)
@@ -23,7 +24,9 @@ pub fn write_mesh(path: &Path, mesh: &Mesh, space: FileSpace) -> Result<()> {
     mesh.validate().map_err(|error| error.in_file(path))?;
     write_folder(parent(path), |staging| {
         let file = staging.join(path.file_name().unwrap_or_default());
-        let encoder = Encoder::new(mesh, format, &file.with_extension("mtl"))?;
+        let mut maps = Store::new(staging, &format!("{}_maps", stem(path)));
+        let encoder = Encoder::new(mesh, format, &file.with_extension("mtl"), &mut maps)?;
+        maps.write(&mut Warnings::new())?;
         write_file(&file, |output| output.put(encoder.encode(&mesh.points, space)))
     })
 }
@@ -50,8 +53,10 @@ pub fn write_rig(
             );
         }
     }
+    let mut own = Warnings::new();
     write_folder(folder, |staging| {
-        let encoder = Encoder::new(&rig.mesh, format, &staging.join("materials.mtl"))?;
+        let mut maps = Store::new(staging, setup::MAPS);
+        let encoder = Encoder::new(&rig.mesh, format, &staging.join("materials.mtl"), &mut maps)?;
         names.par_iter().enumerate().try_for_each(|(index, name)| {
             let mut points = rig.mesh.points.clone();
             if let Some(shape) = index.checked_sub(1) {
@@ -62,10 +67,12 @@ pub fn write_rig(
         })?;
         // A setup that is already there must not be left to describe another rig.
         if setup::is_needed(rig) || setup::find(folder).is_some() {
-            setup::write(&staging.join(setup::IN_FOLDER), rig)?;
+            let text = setup::writer::text(rig, format == MeshFormat::Obj, &mut maps);
+            write_file(&staging.join(setup::IN_FOLDER), |file| file.put(text))?;
         }
-        Ok(())
+        maps.write(&mut own)
     })?;
+    warnings.absorb(own, Some(folder));
     let mut lose = |message: &str| warnings.push_for(folder, WarningKind::Dropped, message);
     if !rig.skeleton.joints.is_empty() {
         lose(

@@ -1,11 +1,11 @@
 //! The `MIMIQUE_rig` extension on the document: what glTF can't say about a rig.
 
 use mimique_core::{Error, Result, WarningKind, Warnings};
-use mimique_rig::{Axes, FileSpace, Rig, Shape};
+use mimique_rig::{Axes, FileSpace, Groom, Rig, Shape};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Document;
+use super::{Document, grooms};
 use super::json::{damaged, list, member, push, required};
 use super::model::Model;
 use super::source_mesh::{self, SourceMesh};
@@ -30,6 +30,7 @@ pub(super) struct Extension {
     pub source_mesh: Option<SourceMesh>,
     /// The targets that only imitate relaxations, and are no shapes of the rig.
     pub stand_ins: Vec<String>,
+    pub grooms: Vec<Groom>,
 }
 
 /// Our extension on a document or an animation, unless it is of a later version.
@@ -59,7 +60,7 @@ impl Extension {
         warnings: &mut Warnings,
     ) -> Result<Option<Self>> {
         let Some(json) = find(&document.json)? else { return Ok(None) };
-        if !hash(document, model, json.get("sourceMesh")).is_ok_and(|hash| json["hash"] == hash) {
+        if !hash(document, model, json.get("sourceMesh"), list(json, "grooms")).is_ok_and(|hash| json["hash"] == hash) {
             let message = format!(
                 "another tool has changed the geometry, so the stale {NAME} extension is ignored, \
                  with its face graph, units and vertex order; convert the source rig again to renew it"
@@ -81,6 +82,7 @@ impl Extension {
             description: description.map_err(|cause| damaged(cause.to_string()))?,
             source_mesh: source_mesh.transpose()?,
             stand_ins: stand_ins.map_err(|cause| damaged(cause.to_string()))?.unwrap_or_default(),
+            grooms: grooms::load(document, list(json, "grooms"))?,
         })
     }
 }
@@ -92,18 +94,21 @@ pub(super) fn store(
     rig: &Rig,
     stand_ins: &[Shape],
     space: FileSpace,
-    source_mesh: Option<Value>,
+    (source_mesh, grooms): (Option<Value>, Vec<Value>),
 ) -> Result<()> {
     let description = serde_json::to_value(Description::of(rig));
     let mut json = json!({
         "version": VERSION,
-        "hash": hash(document, model, source_mesh.as_ref())?,
+        "hash": hash(document, model, source_mesh.as_ref(), &grooms)?,
         "space": space_json(space),
         "sourceSpace": space_json(rig.space),
         "description": description.map_err(|cause| damaged(cause.to_string()))?,
     });
     if let Some(source_mesh) = source_mesh {
         json["sourceMesh"] = source_mesh;
+    }
+    if !grooms.is_empty() {
+        json["grooms"] = grooms.into();
     }
     if !stand_ins.is_empty() {
         json["standIns"] = stand_ins.iter().map(|shape| &*shape.name).collect();
@@ -114,10 +119,13 @@ pub(super) fn store(
 }
 
 /// Covers our own buffer views too, since a tool that doesn't know them may renumber or drop them.
-fn hash(document: &Document, model: &Model, source_mesh: Option<&Value>) -> Result<String> {
+fn hash(document: &Document, model: &Model, source_mesh: Option<&Value>, grooms: &[Value]) -> Result<String> {
     let mut print = model.fingerprint.clone();
     for key in source_mesh::VIEWS {
         print.add(source_mesh::bytes(document, source_mesh.unwrap_or(&Value::Null), key)?);
+    }
+    for (groom, key) in grooms.iter().flat_map(|groom| grooms::VIEWS.map(|key| (groom, key))) {
+        print.add(source_mesh::bytes(document, groom, key)?);
     }
     Ok(print.finish())
 }

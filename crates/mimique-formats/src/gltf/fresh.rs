@@ -6,13 +6,13 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use glam::{Mat4, Vec2, Vec3};
+use glam::{Mat4, Vec2, Vec3, Vec4};
 use mimique_core::{Error, Result, Warnings};
-use mimique_mesh::{Material, Mesh, vertex_normals};
+use mimique_mesh::{Material, Mesh, corner_tangents, vertex_normals};
 use mimique_rig::Rig;
 use serde_json::{Value, json};
 
-use super::Document;
+use super::{Document, material};
 use super::accessor::FLOAT;
 use super::append::VERTICES;
 use super::json::push;
@@ -27,6 +27,8 @@ struct Piece {
     vertices: Vec<u32>,
     uvs: Vec<Vec2>,
     indices: Vec<u32>,
+    /// For each index, the mesh's corner.
+    corners: Vec<usize>,
 }
 
 /// Returns the document and, for each of its vertices, the rig's vertex.
@@ -40,19 +42,29 @@ pub(super) fn build(
         return Err(Error::input("the rig has no vertices", "give a rig that has a mesh"));
     }
     let mut document = Document::empty(path);
-    let mut materials: Vec<Value> = mesh.materials.iter().map(material_json).collect();
+    let mut materials = mesh.materials.clone();
     let unpainted = mesh.polygon_materials.is_empty();
     if unpainted {
         // The material that viewers assume is bare metal.
-        materials.push(material_json(&Material::new("clay")));
+        materials.push(Material::new("clay"));
     }
     let normals = vertex_normals(&mesh.points, &mesh.polygons.triangles(), Some(&rig.weld_map()));
+    let has_normal_map = |material: &Material| material.maps.normal.is_some();
+    let tangents = match materials.iter().any(has_normal_map) {
+        true => corner_tangents(mesh, &normals),
+        false => Vec::new(),
+    };
     let influences = influences(rig, warnings)?;
     let (mut primitives, mut order) = (Vec::new(), Vec::new());
     for (material, piece) in pieces(mesh) {
         let mut attributes = attributes(&mut document, mesh, &piece, &normals);
         add_weights(&mut document, &mut attributes, &piece.vertices, &influences);
         let material = if unpainted { materials.len() - 1 } else { material };
+        if has_normal_map(&materials[material]) && !tangents.is_empty() && !piece.indices.is_empty() {
+            let mut own = vec![Vec4::new(1.0, 0.0, 0.0, 1.0); piece.vertices.len()];
+            piece.indices.iter().zip(&piece.corners).for_each(|(&i, &c)| own[i as usize] = tangents[c]);
+            attributes["TANGENT"] = document.append_accessor(&own, [FLOAT, 4], VERTICES).into();
+        }
         let mut primitive = json!({ "attributes": attributes, "material": material });
         if piece.indices.is_empty() {
             primitive["mode"] = 0.into();
@@ -63,31 +75,13 @@ pub(super) fn build(
         primitives.push(primitive);
         order.extend(piece.vertices);
     }
-    document.json["materials"] = materials.into();
+    material::add_all(&mut document, &materials, !mesh.corner_uvs.is_empty(), warnings);
     document.json["meshes"] = json!([{ "name": "face", "primitives": primitives }]);
     document.json["nodes"] = json!([{ "name": "face", "mesh": 0 }]);
     document.json["scenes"] = json!([{ "nodes": [0] }]);
     document.json["scene"] = 0.into();
     add_skeleton(&mut document, rig);
     Ok((document, order))
-}
-
-fn material_json(material: &Material) -> Value {
-    let unit = |value: f32| if value.is_nan() { 1.0 } else { value.clamp(0.0, 1.0) };
-    let mut json = json!({
-        "name": material.name,
-        "pbrMetallicRoughness": {
-            "baseColorFactor": material.base_color.map(unit),
-            "metallicFactor": 0,
-            "roughnessFactor": unit(material.roughness),
-        },
-        // Lashes and the inside of the mouth are single sheets.
-        "doubleSided": true,
-    });
-    if material.base_color[3] < 1.0 {
-        json["alphaMode"] = "BLEND".into();
-    }
-    json
 }
 
 /// The primitive of each material that is used. Vertices in no triangle join the first.
@@ -120,6 +114,7 @@ fn piece(mesh: &Mesh, corners: &[usize], loose: Vec<u32>) -> Piece {
         piece.vertices.push(vertex);
         piece.uvs.push(uv);
     }
+    piece.corners = corners.into();
     let mut copies = HashMap::new();
     for &corner in corners {
         let (vertex, uv) = (vertex(corner), uv(corner));

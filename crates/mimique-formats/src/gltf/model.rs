@@ -20,6 +20,7 @@ use super::primitive::{Primitive, per_vertex};
 use super::scene::Scene;
 use super::skin::{Bones, Palette, palette};
 use super::surface::Surface;
+use super::texture::Layout;
 use super::{Document, vrm};
 
 /// Instancing lets a small file describe more vertices than memory holds.
@@ -59,7 +60,7 @@ pub(super) struct Part {
 }
 
 pub(super) struct Model {
-    /// In the file's own units and axes, and with no graph.
+    /// In the file's own units and axes, with no graph, and with only the names of materials.
     pub rig: Rig,
     pub scene: Scene,
     pub parts: Vec<Part>,
@@ -67,6 +68,8 @@ pub(super) struct Model {
     pub defaults: Vec<f64>,
     /// Each joint's node.
     pub joint_nodes: Vec<usize>,
+    /// How each material's UVs were read, by its index.
+    pub layouts: HashMap<usize, Layout>,
     pub fingerprint: Fingerprint,
 }
 
@@ -107,9 +110,10 @@ impl Model {
             let polygons = (first_polygon..reader.surface.mesh.polygons.len() as u32).collect();
             reader.surface.mesh.groups.push(Group::new(group, polygons));
         }
-        let Reader { bones, surface, mut print, .. } = reader;
+        let Reader { bones, mut surface, mut print, .. } = reader;
+        let layouts = std::mem::take(&mut surface.layouts);
         let mut rig = Rig::default();
-        (rig.mesh, rig.skeleton) = (surface.finish(document)?, bones.skeleton);
+        (rig.mesh, rig.skeleton) = (surface.finish(document), bones.skeleton);
         if rig.mesh.points.is_empty() {
             return Err(Error::input("its scene has no mesh", "export the head with its mesh"));
         }
@@ -117,7 +121,7 @@ impl Model {
         print.add(&shapes.defaults.iter().map(|&weight| weight as f32).collect::<Vec<_>>());
         vrm::fingerprint(document, &mut print);
         let (defaults, joint_nodes) = (shapes.defaults, bones.nodes);
-        Ok(Self { rig, scene, parts, defaults, joint_nodes, fingerprint: print })
+        Ok(Self { rig, scene, parts, defaults, joint_nodes, layouts, fingerprint: print })
     }
 
     /// The part that has most targets, which is taken to be the face.

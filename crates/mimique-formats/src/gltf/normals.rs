@@ -1,4 +1,4 @@
-//! Turns a document's normals with the surface, where the rig's neutral has moved.
+//! Turns a document's normals and tangents with the surface, where the rig's neutral has moved.
 //!
 //! Turning them, rather than working them out again, keeps hard edges and painted normals.
 
@@ -61,17 +61,19 @@ fn turn_primitive(
     index: usize,
     turns: &[Quat],
 ) -> Result<()> {
-    let primitive = Primitive::new(document, &document.json["meshes"][mesh]["primitives"][index])?;
-    let stored = primitive.map(|primitive| primitive.attribute("NORMAL", &[3])).transpose()?;
-    let Some(stored) = stored.flatten() else { return Ok(()) };
-    let normals = stored.values.as_chunks().0.iter().zip(turns);
-    let normals: Vec<Vec3> =
-        normals.map(|(&normal, &turn)| (turn * Vec3::from(normal)).normalize_or(Vec3::Z)).collect();
-    let accessor = document.append_accessor(&normals, [FLOAT, 3], VERTICES);
-    let primitive = &mut document.json["meshes"][mesh]["primitives"][index];
-    primitive["attributes"]["NORMAL"] = accessor.into();
-    if let Some(packed) = primitive.pointer_mut(&format!("/extensions/{DRACO}/attributes")) {
-        remove(packed, "NORMAL");
+    for (name, width) in [("NORMAL", 3), ("TANGENT", 4)] {
+        let json = &document.json["meshes"][mesh]["primitives"][index];
+        let stored = Primitive::new(document, json)?.map(|p| p.attribute(name, &[width]));
+        let Some(mut stored) = stored.transpose()?.flatten() else { continue };
+        for (vector, &turn) in stored.values.chunks_exact_mut(width).zip(turns) {
+            (turn * Vec3::from_slice(vector)).normalize_or(Vec3::Z).write_to_slice(vector);
+        }
+        let accessor = document.append_accessor(&stored.values, [FLOAT, width], VERTICES);
+        let primitive = &mut document.json["meshes"][mesh]["primitives"][index];
+        primitive["attributes"][name] = accessor.into();
+        if let Some(packed) = primitive.pointer_mut(&format!("/extensions/{DRACO}/attributes")) {
+            remove(packed, name);
+        }
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use mimique_rig::{Axes, FileSpace, Rig, Units, conventions, vocabulary};
 use super::extension::Extension;
 use super::model::Model;
 use super::vrm::{self, Vrm};
-use super::{Document, controls};
+use super::{Document, controls, material};
 use crate::setup;
 use crate::space::{HEAD_METERS, SpaceHint, guess_rig_units, guess_units};
 
@@ -32,6 +32,7 @@ fn build(
     let overridden = |space: FileSpace| {
         FileSpace::new(hint.units.unwrap_or(space.units), hint.axes.unwrap_or(space.axes))
     };
+    model.rig.mesh.materials = material::read_all(document, &model)?;
     let extension = Extension::load(document, &model, warnings)?;
     controls::build(&mut model)?;
     if let Some(extension) = extension {
@@ -42,6 +43,7 @@ fn build(
         }
         reinterpret(rig, extension.space);
         extension.description.apply(rig, warnings)?;
+        rig.grooms = extension.grooms;
         // Geometry that we converted is in known units, whatever those of its caches are.
         if extension.space == extension.source_space {
             reinterpret(rig, overridden(extension.space));
@@ -109,7 +111,9 @@ fn reinterpret(rig: &mut Rig, space: FileSpace) {
         &mut eye.center
     });
     let offsets = rig.shapes.iter_mut().flat_map(|shape| &mut shape.offsets);
-    let vectors = rig.mesh.points.iter_mut().chain(offsets).chain(centers);
+    let guides = rig.grooms.iter_mut().flat_map(|groom| &mut groom.guides);
+    let hairs = guides.flat_map(|guide| &mut guide.points);
+    let vectors = rig.mesh.points.iter_mut().chain(offsets).chain(centers).chain(hairs);
     vectors.for_each(|vector| *vector = space.import(old.export(*vector)));
     for closure in &mut rig.anatomy.closures {
         closure.direction = space.axes.import(old.axes.export(closure.direction));

@@ -2,16 +2,18 @@
 
 use std::collections::HashMap;
 
-use glam::{Affine2, DVec2, Vec2};
+use glam::{Affine2, Vec2};
 use mimique_core::Result;
 use mimique_mesh::{Material, Mesh};
 use serde_json::Value;
 
 use super::Document;
 use super::fingerprint::Fingerprint;
-use super::json::{Within, list, name, numbers, optional};
+use super::json::{list, optional};
+use super::material;
 use super::model::Block;
 use super::primitive::Primitive;
+use super::texture::{self, Layout};
 
 /// Marks a corner with no UV, or a polygon with no material, until the mesh is finished.
 const NONE: u32 = u32::MAX;
@@ -19,8 +21,10 @@ const NONE: u32 = u32::MAX;
 #[derive(Default)]
 pub(super) struct Surface {
     pub mesh: Mesh,
+    /// How each material's UVs were read, by its index.
+    pub layouts: HashMap<usize, Layout>,
     /// Where a block's UVs begin, by the block's first vertex and the UV accessor.
-    uv_starts: HashMap<(usize, usize), u32>,
+    uv_starts: HashMap<(usize, usize), (u32, Layout)>,
 }
 
 impl Surface {
@@ -39,7 +43,8 @@ impl Surface {
         }
         let material = optional(primitive.json, "material")?;
         let json = material.map_or(Ok(&Value::Null), |index| document.item("materials", index))?;
-        let uv_start = self.add_uvs(primitive, block, json, print)?;
+        let (uv_start, layout) = self.add_uvs(primitive, block, texture::leading(json), print)?.unzip();
+        self.layouts.extend(material.zip(layout));
         let (mesh, material) = (&mut self.mesh, material.map_or(NONE, |index| index as u32));
         print.add(&[material]);
         for triangle in triangles {
@@ -57,21 +62,27 @@ impl Surface {
         Ok(())
     }
 
+    /// Adds the UVs that the texture `leading` lies on, and tells where they start.
     fn add_uvs(
         &mut self,
         primitive: &Primitive,
         block: &Block,
-        material: &Value,
+        leading: &Value,
         print: &mut Fingerprint,
-    ) -> Result<Option<u32>> {
-        let accessor = optional(&primitive.json["attributes"], "TEXCOORD_0")?;
+    ) -> Result<Option<(u32, Layout)>> {
+        let (attributes, name) = (&primitive.json["attributes"], |set| format!("TEXCOORD_{set}"));
+        let set = Some(texture::uv_set(leading)).filter(|&set| attributes.get(name(set)).is_some());
+        let set = set.unwrap_or(0);
+        let accessor = optional(attributes, &name(set))?;
         let Some(key) = accessor.map(|accessor| (block.first, accessor)) else { return Ok(None) };
         if !self.uv_starts.contains_key(&key)
-            && let Some(uvs) = primitive.attribute("TEXCOORD_0", &[2])?
+            && let Some(uvs) = primitive.attribute(&name(set), &[2])?
         {
             print.add(&uvs.values);
-            self.uv_starts.insert(key, self.mesh.uvs.len() as u32);
-            let unpack = if uvs.quantized { uv_transform(material)? } else { Affine2::IDENTITY };
+            let stated = texture::uv_transform(leading)?;
+            let unpacks = uvs.quantized && stated.matrix2.determinant().is_normal();
+            let unpack = if unpacks { stated } else { Affine2::IDENTITY };
+            self.uv_starts.insert(key, (self.mesh.uvs.len() as u32, Layout { set, unpack }));
             let uvs = uvs.values.as_chunks().0.iter().map(|&uv| unpack.transform_point2(uv.into()));
             self.mesh.uvs.extend(uvs.map(flip));
         }
@@ -79,18 +90,16 @@ impl Surface {
     }
 
     /// Fills in for the primitives that lack what others have.
-    pub fn finish(self, document: &Document) -> Result<Mesh> {
+    pub fn finish(self, document: &Document) -> Mesh {
         let mut mesh = self.mesh;
         let materials = list(&document.json, "materials").iter().enumerate();
-        let materials =
-            materials.map(|(index, json)| material(index, json).within("material", index));
-        mesh.materials = materials.collect::<Result<_>>()?;
+        mesh.materials = materials.map(|(index, json)| material::plain(index, json)).collect();
         complete(&mut mesh.polygon_materials, &mut mesh.materials, Material::new("default"));
         complete(&mut mesh.corner_uvs, &mut mesh.uvs, Vec2::ZERO);
         if !mesh.colors.is_empty() {
             mesh.colors.resize(mesh.points.len(), [1.0; 4]);
         }
-        Ok(mesh)
+        mesh
     }
 }
 
@@ -106,25 +115,4 @@ fn complete<T>(indices: &mut Vec<u32>, items: &mut Vec<T>, filler: T) {
         indices.iter_mut().filter(|index| **index == NONE).for_each(|i| *i = items.len() as u32);
         items.push(filler);
     }
-}
-
-/// Quantised UVs get their range back from the texture's transform.
-fn uv_transform(material: &Value) -> Result<Affine2> {
-    let texture = &material["pbrMetallicRoughness"]["baseColorTexture"];
-    let json = &texture["extensions"]["KHR_texture_transform"];
-    let pair = |key, default| numbers(json, key, default).map(|pair| DVec2::from(pair).as_vec2());
-    let angle = -json["rotation"].as_f64().unwrap_or(0.0) as f32;
-    Ok(Affine2::from_scale_angle_translation(
-        pair("scale", [1.0; 2])?,
-        angle,
-        pair("offset", [0.0; 2])?,
-    ))
-}
-
-fn material(index: usize, json: &Value) -> Result<Material> {
-    let name = name(json).map_or_else(|| format!("material_{index}"), Into::into);
-    let (mut material, factors) = (Material::new(name), &json["pbrMetallicRoughness"]);
-    material.base_color = numbers(factors, "baseColorFactor", [1.0; 4])?.map(|value| value as f32);
-    material.roughness = factors["roughnessFactor"].as_f64().unwrap_or(1.0) as f32;
-    Ok(material)
 }

@@ -1,5 +1,6 @@
 //! From a rig and a clip to a file.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use mimique_core::{Error, Result, WarningKind, Warnings};
@@ -8,10 +9,11 @@ use serde_json::Value;
 
 use super::container::Container;
 use super::extension::{self, Extension, NAME};
+use super::json::list;
 use super::model::Model;
 use super::targets::Comparison;
 use super::vrm::Vrm;
-use super::{Document, animate, fresh, morphs, normals, reskin, source_mesh, stand_ins, vrm_binds};
+use super::{Document, animate, fresh, grooms, material, morphs, normals, reskin, source_mesh, stand_ins, vrm_binds};
 
 /// Writes `rig` as `.glb`, `.gltf` or `.vrm`, playing `animation` sampled at its rate.
 ///
@@ -24,7 +26,14 @@ pub fn write(
     warnings: &mut Warnings,
 ) -> Result<()> {
     let mut found = Warnings::new();
-    let result = compose(path, rig, source, animation, &mut found);
+    let result = Container::of(path).and_then(|container| {
+        let Composed { mut document, model, shown, space } =
+            compose(path, rig, source, animation.is_some(), &mut found)?;
+        if let Some(animation) = animation {
+            animate::add(&mut document, &model, &shown, space, animation, &mut found)?;
+        }
+        container.save(path, document, &mut found)
+    });
     warnings.absorb(found, Some(path));
     result.map_err(|error| error.in_file(path))
 }
@@ -38,27 +47,38 @@ struct Draft {
     /// The space of the document's coordinates.
     space: FileSpace,
     source_mesh: Option<Value>,
+    grooms: Vec<Value>,
     /// The targets in it that an earlier write made for relaxations.
     stand_ins: Vec<String>,
 }
 
-fn compose(
+/// A document that holds a whole rig.
+pub(super) struct Composed<'a> {
+    pub document: Document,
+    pub model: Model,
+    /// The rig as viewers see it, with shapes that stand in for its relaxations.
+    pub shown: Cow<'a, Rig>,
+    /// The space of the document's coordinates.
+    pub space: FileSpace,
+}
+
+/// Puts `rig` in a copy of `source` or in a new document, ready to be `animated` if need be.
+pub(super) fn compose<'a>(
     path: &Path,
-    rig: &Rig,
+    rig: &'a Rig,
     source: Option<&Document>,
-    animation: Option<(&Clip, Rate)>,
+    animated: bool,
     warnings: &mut Warnings,
-) -> Result<()> {
+) -> Result<Composed<'a>> {
     let container = Container::of(path)?;
     rig.validate()?;
     if let Some(index) = rig.shapes.iter().position(|shape| shape.name.trim().is_empty()) {
         return Err(Error::input(format!("shape {index} has no name"), "name it"));
     }
     let revised = source.filter(|source| source.has_mesh()).map(|source| {
-        Draft::revise(source, rig, animation.is_some(), warnings)
-            .map_err(|e| e.in_file(&source.path))
+        Draft::revise(source, rig, animated, warnings).map_err(|e| e.in_file(&source.path))
     });
-    let Draft { mut document, mut model, order, space, source_mesh, stand_ins } =
+    let Draft { mut document, mut model, order, space, source_mesh, grooms, stand_ins } =
         match revised.transpose()? {
             Some(Some(draft)) => draft,
             _ => Draft::fresh(path, rig, warnings)?,
@@ -67,13 +87,13 @@ fn compose(
         let problem = "a VRM needs a humanoid skeleton and a licence, which only a VRM input has";
         return Err(Error::usage(problem, "write a .glb instead"));
     }
-    let shown = &*stand_ins::shown(rig, &stand_ins, warnings)?;
+    let shown = stand_ins::shown(rig, &stand_ins, warnings)?;
     let before = document.json.clone();
-    let comparison = Comparison { rig: shown, model: &model, order: &order, space };
+    let comparison = Comparison { rig: &shown, model: &model, order: &order, space };
     morphs::update(&mut document, &comparison, warnings)?;
     normals::update(&mut document, &comparison)?;
     vrm_binds::update(&mut document, &before);
-    if animation.is_some() {
+    if animated {
         animate::free_joints(&mut document, &model, rig)?;
     }
     if document.json != before {
@@ -81,11 +101,8 @@ fn compose(
         model = Model::read(&document, &mut Warnings::new())?;
     }
     let stand_ins = &shown.shapes[rig.shapes.len()..];
-    extension::store(&mut document, &model, rig, stand_ins, space, source_mesh)?;
-    if let Some((clip, rate)) = animation {
-        animate::add(&mut document, &model, shown, space, (clip, rate), warnings)?;
-    }
-    container.save(path, document, warnings)
+    extension::store(&mut document, &model, rig, stand_ins, space, (source_mesh, grooms))?;
+    Ok(Composed { document, model, shown, space })
 }
 
 impl Draft {
@@ -94,7 +111,8 @@ impl Draft {
         let model = Model::read(&document, warnings)?;
         let source_mesh = Some(source_mesh::store(&mut document, &rig.mesh, &order));
         let (space, stand_ins) = (FileSpace::default(), Vec::new());
-        Ok(Self { document, model, order, space, source_mesh, stand_ins })
+        let grooms = grooms::store(&mut document, &rig.grooms, warnings);
+        Ok(Self { document, model, order, space, source_mesh, grooms, stand_ins })
     }
 
     /// A copy of `source`, or `None` with a warning if the rig no longer fits it.
@@ -110,8 +128,8 @@ impl Draft {
         let extension = Extension::load(source, &model, unheard)?;
         let converted = extension.as_ref().filter(|e| e.space != e.source_space);
         let space = converted.map_or(rig.space, |extension| extension.space);
-        let (stored, stand_ins) =
-            extension.map(|e| (e.source_mesh, e.stand_ins)).unwrap_or_default();
+        let (stored, stand_ins, stored_grooms) =
+            extension.map(|e| (e.source_mesh, e.stand_ins, e.grooms)).unwrap_or_default();
         let (mesh, order) = match &stored {
             Some(stored) => (&stored.mesh, stored.order.clone()),
             None => (&model.rig.mesh, (0..model.rig.mesh.points.len() as u32).collect()),
@@ -122,8 +140,8 @@ impl Draft {
             && mesh.polygon_materials == rig.mesh.polygon_materials;
         if !same_surface || !reskin::extends(rig, &model.rig) {
             let message = format!(
-                "the rig's polygons, UVs or joints are no longer those of {}, so the output is a new \
-                 file without that one's textures, animations and extensions",
+                "the rig's polygons, UVs, parts or joints are no longer those of {}, so the output is a new \
+                 file without that one's nodes, animations and extensions",
                 source.path.display()
             );
             warnings.push(WarningKind::Dropped, message);
@@ -138,10 +156,15 @@ impl Draft {
         } else {
             Some(source_mesh::store(&mut document, &rig.mesh, &order))
         };
+        material::update(&mut document, &model, &rig.mesh.materials, warnings)?;
+        let grooms = match !stored_grooms.is_empty() && stored_grooms == rig.grooms {
+            true => list(&source.json["extensions"][NAME], "grooms").to_vec(),
+            false => grooms::store(&mut document, &rig.grooms, warnings),
+        };
         let comparison = Comparison { rig, model: &model, order: &order, space };
         if reskin::update(&mut document, &comparison, warnings)? {
             model = Model::read(&document, unheard)?;
         }
-        Ok(Some(Self { document, model, order, space, source_mesh, stand_ins }))
+        Ok(Some(Self { document, model, order, space, source_mesh, grooms, stand_ins }))
     }
 }

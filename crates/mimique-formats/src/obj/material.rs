@@ -1,85 +1,247 @@
-//! Colour, opacity and roughness in `.mtl` libraries.
+//! Materials and their maps in `.mtl` libraries.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
-use mimique_core::{Result, WarningKind, Warnings};
-use mimique_mesh::Material;
+use glam::{Affine2, Vec2, Vec3, Vec4};
+use mimique_core::{WarningKind, Warnings};
+use mimique_mesh::{Alpha, Image, Material, Mesh, Texture, Wrap};
 
 use super::number;
 use super::write::one_line;
-use crate::output::write_file;
+use crate::folder::names::parent;
+use crate::look::{Store, beside, fields, images, read_image};
 use crate::text::read_text;
 
-/// Fills in `materials` from the `libraries` that the OBJ at `path` names.
+/// The file called `name` from `folder`.
+fn find(folder: &Path, name: &str) -> Option<PathBuf> {
+    let name = name.trim_matches('"').replace('\\', "/");
+    // A path from the exporting machine rarely holds here, but its last parts may.
+    let tails = name.match_indices('/').map(|(at, _)| name[at + 1..].trim_start_matches('/'));
+    std::iter::once(&*name).chain(tails).map(|tail| folder.join(tail)).find(|file| file.is_file())
+}
+
+/// Fills in the materials of `mesh` from the `libraries` that the OBJ at `path` names.
 pub(crate) fn read_libraries(
     path: &Path,
     libraries: &[String],
-    materials: &mut [Material],
+    mesh: &mut Mesh,
     warnings: &mut Warnings,
 ) {
-    if materials.is_empty() {
+    if mesh.materials.is_empty() {
         return;
     }
-    let folder = path.parent().unwrap_or(Path::new(""));
     let read = |name: &str| {
-        // A path from the exporting machine rarely holds here, but its last part may.
-        let last = name.rsplit(['/', '\\']).next().unwrap_or(name);
-        let file = [name, last].iter().map(|name| folder.join(name)).find(|f| f.is_file())?;
-        read_text(&file).ok()
+        let file = find(parent(path), name)?;
+        Some((read_text(&file).ok()?, file))
     };
     for library in libraries {
         // The statement is one name with spaces in it, or several names.
-        let texts: Vec<String> = match read(library.trim_matches('"')) {
-            Some(text) => vec![text],
+        let found: Vec<_> = match read(library) {
+            Some(one) => vec![one],
             None => library.split_ascii_whitespace().filter_map(read).collect(),
         };
-        if texts.is_empty() {
+        if found.is_empty() {
+            let maps = match &mut mesh.materials[..] {
+                [only] if libraries.len() == 1 && !mesh.uvs.is_empty() => beside::add_maps(path, only),
+                _ => Vec::new(),
+            };
+            let outcome = match maps.is_empty() {
+                true => "its materials are grey".to_owned(),
+                false => format!("its maps are taken to be {}", maps.join(" and ")),
+            };
             let message = format!(
-                "its material library \"{library}\" can't be read, so its materials are grey; \
+                "its material library \"{library}\" can't be read, so {outcome}; \
                  put the library beside it"
             );
             warnings.push_for(path, WarningKind::Missing, message);
         }
-        texts.iter().for_each(|text| apply(text, materials));
+        for (text, file) in found {
+            let mut known = HashMap::new();
+            apply(&text, &mut mesh.materials, &mut |name| {
+                let absent = || images::missing(name, "the file is missing");
+                let open = || find(parent(&file), name).map_or_else(absent, |f| read_image(&f));
+                known.entry(name.to_owned()).or_insert_with(open).clone()
+            });
+        }
     }
 }
 
-fn apply(library: &str, materials: &mut [Material]) {
-    let (mut current, mut has_roughness) = (None, false);
-    for line in library.lines() {
-        let Some((keyword, rest)) = line.trim().split_once([' ', '\t']) else { continue };
-        if keyword == "newmtl" {
-            current = materials.iter().position(|material| material.name == rest.trim());
-            has_roughness = false;
+/// A statement such as `map_Kd -s 2 2 skin.png`.
+struct Map<'a> {
+    file: &'a str,
+    options: Vec<(&'a str, Vec<f32>)>,
+    wrap: Wrap,
+}
+
+fn finite(word: &str) -> Option<f32> {
+    number::<f32>(word).filter(|value| value.is_finite())
+}
+
+impl<'a> Map<'a> {
+    fn parse(statement: &'a str) -> Self {
+        let split = |text: &'a str| text.split_once([' ', '\t']).map(|(a, b)| (a, b.trim_start()));
+        let mut map = Self { file: statement, options: Vec::new(), wrap: Wrap::Repeat };
+        while let Some((option, rest)) = split(map.file).filter(|pair| pair.0.starts_with('-')) {
+            let most = match option {
+                "-o" | "-s" | "-t" => 3,
+                "-mm" => 2,
+                _ => 1,
+            };
+            let mut values = Vec::new();
+            map.file = rest;
+            while let Some((word, rest)) = split(map.file).filter(|_| values.len() < most) {
+                if finite(word).is_none() && !values.is_empty() {
+                    break;
+                }
+                values.push(finite(word).unwrap_or(1.0));
+                map.file = rest;
+                if (option, word) == ("-clamp", "on") {
+                    map.wrap = Wrap::Clamp;
+                }
+            }
+            map.options.push((option, values));
         }
-        let Some(material) = current.map(|index| &mut materials[index]) else { continue };
-        let finite = |word| number::<f32>(word).filter(|value| value.is_finite());
-        let values: Vec<f32> = rest.split_ascii_whitespace().map_while(finite).collect();
-        let unit = |value: f32| value.clamp(0.0, 1.0);
-        match (keyword, &values[..]) {
-            ("Kd", &[r, g, b, ..]) => {
-                material.base_color[..3].copy_from_slice(&[r, g, b].map(unit))
-            }
-            ("Kd", &[gray]) => material.base_color[..3].fill(unit(gray)),
-            ("d", &[opacity]) => material.base_color[3] = unit(opacity),
-            ("Pr", &[roughness]) => (material.roughness, has_roughness) = (unit(roughness), true),
-            ("Ns", &[shine]) if !has_roughness => {
-                material.roughness = 1.0 - unit(shine / 1000.0).sqrt();
-            }
+        map
+    }
+
+    fn option(&self, name: &str, index: usize) -> Option<f32> {
+        self.options.iter().find(|option| option.0 == name)?.1.get(index).copied()
+    }
+
+    fn texture(&self, image: Image) -> Texture {
+        let pair = |name, usual| Vec2::from([0, 1].map(|i| self.option(name, i).unwrap_or(usual)));
+        let mut texture = Texture::new(image);
+        texture.transform = Affine2::from_scale(pair("-s", 1.0));
+        (texture.transform.translation, texture.wrap) = (pair("-o", 0.0), [self.wrap; 2]);
+        texture
+    }
+}
+
+type Open<'a> = &'a mut dyn FnMut(&str) -> Image;
+
+fn apply(library: &str, materials: &mut [Material], open: Open) {
+    let mut blocks: Vec<(&str, HashMap<String, &str>)> = Vec::new();
+    for (keyword, rest) in library.lines().filter_map(|line| line.trim().split_once([' ', '\t'])) {
+        match (keyword.to_ascii_lowercase(), blocks.last_mut()) {
+            (keyword, _) if keyword == "newmtl" => blocks.push((rest.trim(), HashMap::new())),
+            (keyword, Some(block)) => _ = block.1.insert(keyword, rest.trim()),
             _ => {}
         }
     }
+    for (name, statements) in blocks {
+        if let Some(material) = materials.iter_mut().find(|material| material.name == name) {
+            set_factors(material, &statements);
+            set_maps(material, &statements, open);
+        }
+    }
 }
 
-/// Writes `materials` as a library.
-pub(crate) fn write_library(path: &Path, materials: &[Material]) -> Result<()> {
-    write_file(path, |output| {
-        materials.iter().try_for_each(|material| {
-            let (name, [r, g, b, a]) = (one_line(&material.name), material.base_color);
-            let (roughness, shine) = (material.roughness, (1.0 - material.roughness).powi(2) * 1e3);
-            output.put(format!(
-                "newmtl {name}\nKd {r} {g} {b}\nd {a}\nNs {shine}\nPr {roughness}\n\n"
-            ))
-        })
-    })
+fn set_factors(material: &mut Material, statements: &HashMap<String, &str>) {
+    let values = |keyword: &str| -> Vec<f32> {
+        statements.get(keyword).iter().flat_map(|s| s.split_ascii_whitespace()).map_while(finite).collect()
+    };
+    let share = |keyword| values(keyword).first().map(|value| value.clamp(0.0, 1.0));
+    let color = |keyword| match values(keyword)[..] {
+        [r, g, b, ..] => Some([r, g, b].map(|level| level.max(0.0))),
+        [grey] => Some([grey.max(0.0); 3]),
+        _ => None,
+    };
+    if let Some(color) = color("kd") {
+        material.base_color[..3].copy_from_slice(&color.map(|level| level.min(1.0)));
+    }
+    material.base_color[3] = share("d").unwrap_or(1.0);
+    if material.base_color[3] < 1.0 {
+        material.alpha = Alpha::Blend;
+    }
+    let from_shine = values("ns").first().map(|shine| 1.0 - (shine / 1e3).clamp(0.0, 1.0).sqrt());
+    material.roughness = share("pr").or(from_shine).unwrap_or(material.roughness);
+    material.metallic = share("pm").unwrap_or(0.0);
+    material.emissive = color("ke").unwrap_or_default();
+}
+
+fn set_maps(material: &mut Material, statements: &HashMap<String, &str>, open: Open) {
+    let map = |keyword: &str| statements.get(keyword).map(|statement| Map::parse(statement));
+    let mut texture = |map: Option<&Map>| map.map(|map| map.texture(open(map.file)));
+    let maps = &mut material.maps;
+    maps.color = texture(map("map_kd").as_ref());
+    let factor = Vec4::from(material.base_color).truncate();
+    // Exporters write black or grey for the colour that a map replaces.
+    if maps.color.is_some() && factor == Vec3::splat(factor.x) {
+        material.base_color[..3].fill(1.0);
+    }
+    if let Some(opacity) = texture(map("map_d").as_ref()) {
+        material.alpha = Alpha::Blend;
+        if maps.color.as_ref().is_none_or(|color| color.image.id() != opacity.image.id()) {
+            let mix = |color: Vec4, opacity: Vec4| color.with_w(opacity.x * opacity.w);
+            maps.color = mixed([maps.color.take(), Some(opacity)], mix);
+        }
+    }
+    let [rough, metal] = ["map_pr", "map_pm"].map(|keyword| texture(map(keyword).as_ref()));
+    material.roughness = if rough.is_some() { 1.0 } else { material.roughness };
+    material.metallic = if metal.is_some() { 1.0 } else { material.metallic };
+    maps.metallic_roughness = mixed([rough, metal], |r, m| Vec4::new(1.0, r.x, m.x, 1.0));
+    maps.emissive = texture(map("map_ke").as_ref());
+    if maps.emissive.is_some() && material.emissive == [0.0; 3] {
+        material.emissive = [1.0; 3];
+    }
+    // Blender writes normals as a bump map, which older programs fill with heights.
+    let mut bump = map("map_bump").or_else(|| map("bump"));
+    let heights = bump.take_if(|bump| beside::names_heights(bump.file.as_ref()));
+    let normals = map("norm").or(bump);
+    maps.normal = texture(normals.as_ref());
+    maps.normal_scale = normals.and_then(|map| map.option("-bm", 0)).unwrap_or(1.0);
+    maps.displacement = texture(map("disp").or_else(|| map("map_disp")).or(heights).as_ref());
+}
+
+/// One texture from up to two, which lies as the first of them does.
+fn mixed(parts: [Option<Texture>; 2], mix: fn(Vec4, Vec4) -> Vec4) -> Option<Texture> {
+    let mut texture = parts.iter().flatten().next()?.clone();
+    texture.image = images::mixed(parts.map(|part| part.map(|texture| texture.image)), mix);
+    Some(texture)
+}
+
+/// A library of `materials`, whose maps go in `store`.
+pub(crate) fn library(materials: &[Material], store: &mut Store) -> String {
+    let mut text = String::new();
+    for material in materials {
+        let Material { base_color: [r, g, b, a], roughness, metallic, maps, .. } = material;
+        let (name, shine) = (one_line(&material.name), (1.0 - roughness).powi(2) * 1e3);
+        text += &format!("newmtl {name}\nKd {r} {g} {b}\nd {a}\nNs {shine}\nPr {roughness}\n");
+        if *metallic != 0.0 {
+            text += &format!("Pm {metallic}\n");
+        }
+        if material.emissive != [0.0; 3] {
+            let [r, g, b] = material.emissive;
+            text += &format!("Ke {r} {g} {b}\n");
+        }
+        let opacity = maps.color.clone().filter(|_| material.alpha != Alpha::Opaque);
+        for (statement, key, map) in [
+            ("map_Kd", "color", &maps.color),
+            ("map_d", "color", &opacity),
+            ("map_Ke", "emissive", &maps.emissive),
+            (&format!("map_Bump -bm {}", maps.normal_scale), "normal", &maps.normal),
+            ("disp", "displacement", &maps.displacement),
+        ] {
+            let Some(Texture { image, transform, wrap, .. }) = map else { continue };
+            text += statement;
+            if *transform != Affine2::IDENTITY {
+                let (scale, offset) = (fields::scale_and_angle(*transform).0, transform.translation);
+                text += &format!(" -s {} {} 1 -o {} {} 0", scale.x, scale.y, offset.x, offset.y);
+            }
+            let clamp = if *wrap == [Wrap::Clamp; 2] { " -clamp on" } else { "" };
+            text += &format!("{clamp} {}\n", store.image(&name, key, image));
+        }
+        text.push('\n');
+    }
+    text
+}
+
+/// What a reader makes of `material` in a library.
+pub(crate) fn as_stored(material: &Material, store: &mut Store) -> Material {
+    let text = library(std::slice::from_ref(material), store);
+    let mut stored = [Material::new(one_line(&material.name))];
+    apply(&text, &mut stored, &mut |path| store.find(path).expect("the library has just named it"));
+    let [stored] = stored;
+    stored
 }

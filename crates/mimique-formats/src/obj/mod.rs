@@ -5,8 +5,10 @@
 
 mod material;
 mod read;
+mod surface;
 mod write;
 
-pub(crate) use material::{read_libraries, write_library};
+pub(crate) use material::{as_stored, library, read_libraries};
 pub(crate) use read::{Detail, Obj, is_obj, number, parse};
+pub(crate) use surface::Surface;
 pub(crate) use write::Writer;

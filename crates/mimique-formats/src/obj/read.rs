@@ -114,11 +114,11 @@ impl Highest {
 const NO_UV: u32 = u32::MAX;
 
 #[derive(Default)]
-struct Parser {
+pub(super) struct Parser {
     obj: Obj,
     /// Whether UVs, colours, groups and materials are wanted.
     painted: bool,
-    line: usize,
+    pub line: usize,
     corners: Vec<u32>,
     highest_vertex: Highest,
     highest_uv: Highest,
@@ -133,7 +133,7 @@ struct Parser {
 }
 
 impl Parser {
-    fn statement(&mut self, line: &str) -> Result<()> {
+    pub fn statement(&mut self, line: &str) -> Result<()> {
         let end = line.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(line.len());
         let (keyword, rest) = (&line[..end], line[end..].trim_ascii());
         match keyword {
@@ -210,7 +210,9 @@ impl Parser {
                 polygons.push(face);
             }
         }
-        self.polygon_materials.push(self.material);
+        if self.painted {
+            self.polygon_materials.push(self.material);
+        }
         Ok(())
     }
 
@@ -233,7 +235,7 @@ impl Parser {
         })
     }
 
-    fn finish(mut self) -> Result<Obj> {
+    pub fn finish(mut self) -> Result<Obj> {
         if !self.obj.mesh.materials.is_empty() {
             let stated = std::mem::take(&mut self.polygon_materials).into_iter();
             self.obj.mesh.polygon_materials =

@@ -1,7 +1,7 @@
 //! How a setup file says where: lengths, directions, vertices and points on the surface.
 
 use std::ops::RangeInclusive;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use glam::{DMat3, DVec3, Vec3};
 use mimique_core::{Result, Warnings};
@@ -21,8 +21,8 @@ pub(super) fn memory_from_file(axes: Axes) -> DMat3 {
 
 /// What is needed to understand places on one mesh.
 pub(super) struct Places<'a> {
-    space: FileSpace,
-    /// Where mask files are looked for.
+    pub space: FileSpace,
+    /// Where files are looked for.
     folder: &'a Path,
     vertex_count: usize,
     triangles: Vec<[u32; 3]>,
@@ -41,6 +41,12 @@ impl<'a> Places<'a> {
             vertex_count: rig.mesh.points.len(),
             triangles: rig.mesh.polygons.triangles(),
         })
+    }
+
+    /// The file that `entry` names, which need not exist.
+    pub fn file(&self, entry: Entry) -> Result<PathBuf> {
+        let name = entry.as_text().ok_or_else(|| entry.expected("a file in quotation marks"))?;
+        Ok(self.folder.join(name.replace('\\', "/")))
     }
 
     /// A vector of the file, in the axes used in memory.

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use crate::folder::mesh_file::Encoder;
 use crate::folder::names::{file_name, mesh_files, parent, some_of, stem};
 use crate::folder::{MeshFormat, is_rig};
+use crate::look::Store;
 use crate::output::write_folder;
 use crate::takes::write::read_whole;
 
@@ -118,7 +119,9 @@ impl<'a> Destination<'a> {
         write_folder(self.folder, |staging| {
             let library =
                 staging.join(format!("{}{}", self.prefix, self.suffix)).with_extension("mtl");
-            let encoder = Encoder::new(mesh.unwrap_or(&bare), self.format, &library)?;
+            let mut maps = Store::new(staging, &format!("{}{}maps", self.prefix, self.suffix));
+            let encoder = Encoder::new(mesh.unwrap_or(&bare), self.format, &library, &mut maps)?;
+            maps.write(&mut mimique_core::Warnings::new())?;
             let write = |frame: &mut Frame, index| {
                 read_whole(take, index, frame)?;
                 let name = self.name(index);
