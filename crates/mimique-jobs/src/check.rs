@@ -22,7 +22,8 @@ impl Runner {
         options: &CheckOptions,
     ) -> Result<CheckReport> {
         let path = rig.as_ref();
-        let rig = self.open_rig(path)?;
+        let open = if clip.is_some() { Self::rig_for_clips } else { Self::rig_file };
+        let rig = open(self, path)?.rig;
         let Some(clip_path) = clip else {
             return self.about(path, |progress, _| check_rig(&rig, options, progress));
         };

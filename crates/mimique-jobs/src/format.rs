@@ -37,6 +37,18 @@ pub enum Format {
     Obj,
     /// One PLY mesh, or a folder of them.
     Ply,
+    /// Words and phones for Praat.
+    TextGrid,
+    /// Mouth letters, as Rhubarb Lip Sync's tab-separated text.
+    RhubarbTsv,
+    /// Mouth letters, as its JSON.
+    RhubarbJson,
+    /// Mouth letters, as its XML.
+    RhubarbXml,
+    /// Mouth letters, as its switch data for Moho and OpenToonz.
+    RhubarbDat,
+    /// Many named clips in one GLB, without the rig's geometry.
+    AnimationSet,
     /// A contact sheet in clay.
     Png,
 }
@@ -47,12 +59,16 @@ impl Format {
     pub(crate) const CACHES: &[Self] = &[Self::Pc2, Self::Mdd, Self::Npy];
     pub(crate) const MARKERS: &[Self] = &[Self::Trc, Self::C3d];
     pub(crate) const MESHES: &[Self] = &[Self::Obj, Self::Ply];
+    pub(crate) const PHONES: &[Self] =
+        &[Self::TextGrid, Self::RhubarbTsv, Self::RhubarbJson, Self::RhubarbXml, Self::RhubarbDat];
+    pub(crate) const SETS: &[Self] = &[Self::AnimationSet];
     pub(crate) const PICTURES: &[Self] = if cfg!(feature = "render") { &[Self::Png] } else { &[] };
 
     /// Every format that this build writes.
     pub fn all() -> impl Iterator<Item = Self> {
         [Self::CLIPS, Self::SCENES, Self::CACHES, Self::MARKERS, Self::MESHES, Self::PICTURES]
             .into_iter()
+            .chain([Self::PHONES, Self::SETS])
             .flatten()
             .copied()
     }
@@ -62,6 +78,9 @@ impl Format {
         match self {
             Self::LiveLink => "live-link",
             Self::Audio2Face => "audio2face",
+            Self::TextGrid => "textgrid",
+            Self::RhubarbJson => "rhubarb-json",
+            Self::AnimationSet => "animation-set",
             _ => self.extension(),
         }
     }
@@ -69,9 +88,13 @@ impl Format {
     /// The extension of its files, without the dot.
     pub fn extension(self) -> &'static str {
         match self {
-            Self::Json | Self::Audio2Face => "json",
+            Self::Json | Self::Audio2Face | Self::RhubarbJson => "json",
             Self::Csv | Self::LiveLink => "csv",
-            Self::Glb => "glb",
+            Self::TextGrid => "TextGrid",
+            Self::RhubarbTsv => "tsv",
+            Self::RhubarbXml => "xml",
+            Self::RhubarbDat => "dat",
+            Self::Glb | Self::AnimationSet => "glb",
             Self::Gltf => "gltf",
             Self::Vrm => "vrm",
             Self::Pc2 => "pc2",
@@ -107,7 +130,11 @@ impl std::str::FromStr for Format {
     /// Reads a [name](Format::name), ignoring case and punctuation.
     fn from_str(text: &str) -> Result<Self> {
         let plain = |name: &str| name.to_lowercase().replace(['-', '_', '.', ' '], "");
-        Self::all().find(|format| plain(format.name()) == plain(text)).ok_or_else(|| {
+        let is_named = |format: &Self| {
+            let in_full = format.is_in(&Self::PHONES[1..]).then(|| format!("rhubarb{format}"));
+            plain(format.name()) == plain(text) || in_full == Some(plain(text))
+        };
+        Self::all().find(is_named).ok_or_else(|| {
             let names: Vec<_> = Self::all().map(Self::name).collect();
             Error::usage(
                 format!("\"{text}\" is not a known format"),

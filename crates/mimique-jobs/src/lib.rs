@@ -6,11 +6,13 @@
 
 mod assets;
 mod bake;
+mod blend;
 mod builtin;
 mod check;
 mod content;
 mod convert;
 mod demo;
+mod detail;
 mod fit;
 mod format;
 mod info;
@@ -18,24 +20,39 @@ mod landmarks;
 mod open;
 mod page;
 #[cfg(feature = "render")]
+mod render;
+#[cfg(feature = "render")]
 pub mod report;
 mod runner;
 mod save;
 #[cfg(feature = "render")]
 mod sheet;
 mod smooth;
+#[cfg(feature = "render")]
+mod stimuli;
+mod speak;
 mod surface;
 mod target;
 mod transfer;
 mod wrap;
 
+pub use blend::BlendSettings;
 pub use check::{
     CheckOptions, CheckReport, Fault, Finding, Gap, MirrorOptions, RepairReport, Run, SplitOptions,
 };
+pub use detail::{DetailSettings, Detailed};
 pub use fit::FitSettings;
 pub use format::Format;
 pub use info::Info;
+#[cfg(feature = "render")]
+pub use render::{HeadView, Moment, RenderSettings, RenderView, Rendered};
 pub use runner::{Event, Outcome, Runner, Settings, Written};
+pub use speak::{
+    ActingOptions, Analysis, Heard, LineOutcome, LineState, RhubarbOptions, SpeakReport,
+    SpeakSettings, Spoken,
+};
+#[cfg(feature = "render")]
+pub use stimuli::{LiveSettings, Presented, Stimuli, StimuliSettings};
 pub use surface::{BandageOptions, RelaxOptions, SurfaceSettings};
 pub use transfer::{ExampleFile, ExpressionSet, TransferSettings};
-pub use wrap::WrapSettings;
+pub use wrap::{Matching, WrapSettings};

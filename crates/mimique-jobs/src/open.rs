@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Progress, Result, Warnings};
 use mimique_formats::clips::{self, ClipOptions};
 use mimique_formats::gltf::{self, Document};
 use mimique_formats::space::SpaceHint;
 use mimique_formats::takes::{self, OpenTake, TakeOptions};
-use mimique_formats::{folder, setup};
-use mimique_rig::{BindOptions, Binding, Clip, Rate, Rig, Take};
+use mimique_formats::{folder, nifti, setup};
+use mimique_rig::{BindOptions, Binding, Clip, FileSpace, Rate, Rig, Take, Units};
 
 use crate::Runner;
 use crate::content::{Content, builtin_name};
@@ -21,7 +21,7 @@ pub(crate) struct RigFile {
 }
 
 /// `clip` with the same frames passing at `rate`.
-fn play_at(mut clip: Clip, rate: Rate) -> Clip {
+pub(crate) fn play_at(mut clip: Clip, rate: Rate) -> Clip {
     let stretch = clip.rate.replace(rate).unwrap_or(rate).fps() / rate.fps();
     for key in clip.curves.iter_mut().flat_map(|curve| &mut curve.keys) {
         key.time *= stretch;
@@ -36,6 +36,20 @@ fn play_at(mut clip: Clip, rate: Rate) -> Clip {
     clip
 }
 
+/// The skin in a NIfTI volume, as a rig with no shapes whose files are in millimetres.
+fn skin_of_volume(
+    path: &Path,
+    hint: SpaceHint,
+    threshold: Option<f32>,
+    progress: &Progress,
+    warnings: &mut Warnings,
+) -> Result<Rig> {
+    let volume = nifti::read(path, hint.units, warnings)?;
+    let mut rig = Rig::new(mimique_scan::extract_skin(&volume, threshold, progress)?, Vec::new())?;
+    rig.space = FileSpace::new(Units::Millimeters, hint.axes.unwrap_or_default());
+    Ok(rig)
+}
+
 /// Blames the rig at `path` for a bad alias of its own, which would fail every clip.
 pub(crate) fn check_aliases(rig: &Rig, path: &Path) -> Result<()> {
     let binding = Binding::new(rig, &Clip::default(), &BindOptions::default());
@@ -46,15 +60,22 @@ pub(crate) fn check_aliases(rig: &Rig, path: &Path) -> Result<()> {
 }
 
 impl Runner {
-    /// Reads a glTF, GLB or VRM file, a folder of OBJ or PLY shapes, one such mesh,
-    /// `builtin:human` or `builtin:macaque`, and applies its setup file.
+    /// Reads a glTF, GLB or VRM file, a folder of OBJ or PLY shapes, one such mesh or STL,
+    /// the skin in a NIfTI volume, `builtin:human` or `builtin:macaque`, and applies its setup file.
     pub fn open_rig(&mut self, path: impl AsRef<Path>) -> Result<Rig> {
         Ok(self.rig_file(path.as_ref())?.rig)
     }
 
-    /// Reads a clip, or the animation in a glTF file.
+    /// Reads a clip, the animation in a glTF file, or a display such as `builtin:yawn`.
     pub fn open_clip(&mut self, path: impl AsRef<Path>) -> Result<Clip> {
         let path = path.as_ref();
+        if let Some(name) = builtin_name(path) {
+            let clip = crate::builtin::display(name).map_err(|error| error.in_file(path))?;
+            return Ok(match self.settings.input_rate {
+                Some(rate) => play_at(clip, rate),
+                None => clip,
+            });
+        }
         match Content::of(path)? {
             Content::Gltf => self.animation(&Document::open(path)?, path),
             Content::Clip(_) => {
@@ -89,8 +110,10 @@ impl Runner {
 
     /// Reads a rig that a clip is to play on.
     pub(crate) fn rig_for_clips(&mut self, path: &Path) -> Result<RigFile> {
-        let file = self.rig_file(path)?;
-        check_aliases(&file.rig, path).map(|()| file)
+        let mut file = self.rig_file(path)?;
+        check_aliases(&file.rig, path)?;
+        self.about(path, |_, warnings| mimique_acting::drive_joints(&mut file.rig, warnings))?;
+        Ok(file)
     }
 
     /// Reads a rig for use with takes, and tells whether it states its own units.
@@ -107,9 +130,13 @@ impl Runner {
         );
         let setup_file = self.setup_of(path);
         let builtin = matches!(content, Content::Builtin).then(|| self.builtin(path, hint));
-        self.about(path, |_, warnings| {
+        let threshold = self.settings.threshold;
+        self.about(path, |progress, warnings| {
             let (mut rig, document) = match (builtin, content) {
                 (Some(rig), _) => (rig?, None),
+                (_, Content::Meshes) if nifti::is_volume(path) => {
+                    (skin_of_volume(path, hint, threshold, progress, warnings)?, None)
+                }
                 (_, Content::Meshes) => (folder::read_rig(path, &hint, warnings)?, None),
                 (_, Content::Gltf) => {
                     let document = Document::open(path)?;

@@ -54,7 +54,7 @@ fn is_pattern(path: &Path) -> bool {
     path.file_stem().is_some_and(|stem| stem.to_string_lossy().contains(SLOTS)) && !path.exists()
 }
 
-fn parent(path: &Path) -> &Path {
+pub(crate) fn parent(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
@@ -95,8 +95,8 @@ impl Choices<'_> {
                 Error::usage(format!("the extension doesn't suit --format {asked}"), advice)
             }),
             None => self.formats().find(fits).ok_or_else(|| {
-                let plain = self.formats().filter(|format| format.name() == format.extension());
-                let endings: Vec<_> = plain.map(|format| format!(".{format}")).collect();
+                let plain = self.formats().filter(|f| f.name().eq_ignore_ascii_case(f.extension()));
+                let endings: Vec<_> = plain.map(|f| format!(".{}", f.extension())).collect();
                 Error::usage(
                     format!("the name doesn't tell a format that can hold {what}"),
                     format!("end it in one of {}, or in / for a folder", endings.join(" ")),
@@ -173,7 +173,7 @@ pub(crate) fn stem(input: &Path) -> OsString {
 }
 
 /// The one spelling of `path`, which need not exist: absolute, with links and `..` followed.
-fn resolve(path: &Path) -> PathBuf {
+pub(crate) fn resolve(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
     absolute.components().fold(PathBuf::new(), |mut so_far, component| {
         match component {

@@ -40,7 +40,7 @@
 //! Only what this crate exports is a promised interface. The other `mimique-*`
 //! crates may change in any release.
 //!
-//! The feature `render`, on by default, adds reports and contact sheets.
+//! The feature `render`, on by default, adds pictures, films, stimuli and reports.
 
 pub use glam;
 #[doc(inline)]
@@ -90,6 +90,27 @@ pub mod check {
     pub use mimique_jobs::{CheckOptions, CheckReport, Fault, Finding, Gap, RepairReport, Run};
 }
 
+/// What [`Runner::speak`](jobs::Runner::speak) is asked and reports, and lip sync as a stream.
+///
+/// ```no_run
+/// # use mimique::{jobs::Runner, speak::SpeakSettings};
+/// let mut settings = SpeakSettings::default();
+/// settings.rig = Some("hero.glb".into());
+/// let report = Runner::default().speak(&["script.csv".into()], "clips/", &settings)?;
+/// for error in report.lines.iter().filter_map(|line| line.result.as_ref().err()) {
+///     eprintln!("{error}");
+/// }
+/// # Ok::<(), mimique::Error>(())
+/// ```
+pub mod speak {
+    pub use mimique_hearing::{Moment, Stream};
+    pub use mimique_jobs::{
+        ActingOptions, Analysis, Heard, LineOutcome, LineState, RhubarbOptions, SpeakReport,
+        SpeakSettings, Spoken,
+    };
+    pub use mimique_speech::Phone;
+}
+
 /// Work from files to files. Each job is a method of [`Runner`](jobs::Runner).
 ///
 /// ```no_run
@@ -105,9 +126,15 @@ pub mod check {
 /// ```
 pub mod jobs {
     pub use mimique_jobs::{
-        BandageOptions, Event, ExampleFile, ExpressionSet, FitSettings, Format, Info,
+        BandageOptions, BlendSettings, Event, ExampleFile, ExpressionSet, FitSettings, Format, Info,
         MirrorOptions, Outcome, Runner, Settings, SplitOptions, SurfaceSettings, TransferSettings,
         WrapSettings, Written,
+    };
+    pub use mimique_jobs::{DetailSettings, Detailed, Matching};
+    #[cfg(feature = "render")]
+    pub use mimique_jobs::{
+        HeadView, LiveSettings, Moment, Presented, RenderSettings, RenderView, Rendered, Stimuli,
+        StimuliSettings,
     };
     pub use mimique_rig::SmoothOptions;
 }

@@ -2,6 +2,8 @@
 //!
 //! Results go to standard output. Progress, warnings and errors go to standard error.
 
+mod lines;
+
 use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -56,6 +58,11 @@ impl Console {
         }
         // With standard error closed there is nobody left to tell.
         let _ = std::io::stderr().write_all((printable(line) + "\n").as_bytes());
+    }
+
+    /// Says what a script may be waiting for, even when quiet.
+    pub fn tell(&self, line: &str) {
+        self.note(line);
     }
 
     /// Shows the warnings that are new.

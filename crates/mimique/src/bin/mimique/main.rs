@@ -2,21 +2,30 @@
 
 mod bake;
 mod bandage;
+mod blend;
 mod check;
 mod console;
 mod convert;
 mod demo;
+mod detail;
 mod fetch;
 mod fit;
 mod flags;
 mod gaze_flags;
 mod info;
 mod landmarks;
+#[cfg(feature = "render")]
+mod look_flags;
 mod mirror;
 mod relax;
+#[cfg(feature = "render")]
+mod render;
 mod repair;
 mod smooth;
+mod speak;
 mod split;
+#[cfg(feature = "render")]
+mod stimuli;
 mod transfer;
 mod wrap;
 
@@ -66,8 +75,11 @@ enum Command {
     Bake(bake::Args),
     Fit(Box<fit::Args>),
     Smooth(smooth::Args),
+    Speak(Box<speak::Args>),
+    Blend(blend::Args),
     Transfer(transfer::Args),
     Wrap(wrap::Args),
+    Detail(detail::Args),
     Landmarks(landmarks::Args),
     Bandage(bandage::Args),
     Relax(relax::Args),
@@ -75,6 +87,10 @@ enum Command {
     Repair(repair::Args),
     Mirror(mirror::Args),
     Split(split::Args),
+    #[cfg(feature = "render")]
+    Render(Box<render::Args>),
+    #[cfg(feature = "render")]
+    Stimuli(stimuli::Args),
     Fetch(fetch::Args),
 }
 
@@ -101,9 +117,12 @@ fn run(cli: Cli, runner: &mut Runner, console: &mut Console) -> Result<()> {
         Command::Convert(args) => args.run(runner, console),
         Command::Bake(args) => args.run(runner, console),
         Command::Fit(args) => args.run(runner, console),
+        Command::Speak(args) => args.run(runner, console),
         Command::Smooth(args) => args.run(runner, console),
+        Command::Blend(args) => args.run(runner, console),
         Command::Transfer(args) => args.run(runner, console),
         Command::Wrap(args) => args.run(runner, console),
+        Command::Detail(args) => args.run(runner, console),
         Command::Landmarks(args) => args.run(runner, console),
         Command::Bandage(args) => args.run(runner, console),
         Command::Relax(args) => args.run(runner, console),
@@ -111,6 +130,10 @@ fn run(cli: Cli, runner: &mut Runner, console: &mut Console) -> Result<()> {
         Command::Repair(args) => args.run(runner, console),
         Command::Mirror(args) => args.run(runner, console),
         Command::Split(args) => args.run(runner, console),
+        #[cfg(feature = "render")]
+        Command::Render(args) => args.run(runner, console),
+        #[cfg(feature = "render")]
+        Command::Stimuli(args) => args.run(runner, console),
         Command::Fetch(args) => args.run(runner, console),
     }
 }

@@ -1,0 +1,157 @@
+//! Reads a CSV script: a row for each line of dialogue.
+
+use std::path::{Path, PathBuf};
+
+use csv::{ReaderBuilder, StringRecord};
+use mimique_core::{Error, Result, closest};
+use mimique_formats::text;
+
+use super::lines::{Line, Text};
+use crate::content::builtin_name;
+use crate::target::stem;
+
+const COLUMNS: [&str; 10] =
+    ["id", "audio", "text", "language", "rig", "emotion", "intensity", "seed", "locked", "phones"];
+
+/// The delimiter that gives the first row the most known headings, and those headings.
+fn header(text: &str) -> (u8, Vec<String>) {
+    let split = |delimiter: u8| {
+        let first = rows(text, delimiter).next().and_then(|row| row.ok()).unwrap_or_default();
+        (delimiter, first.iter().map(|cell| cell.trim().to_lowercase()).collect::<Vec<_>>())
+    };
+    let known = |cells: &[String]| cells.iter().filter(|c| COLUMNS.contains(&c.as_str())).count();
+    let splits = [b'\t', b';', b','].map(split).into_iter();
+    splits.max_by_key(|split| known(&split.1)).unwrap_or_default()
+}
+
+fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<StringRecord>> {
+    let mut builder = ReaderBuilder::new();
+    builder.delimiter(delimiter).has_headers(false).flexible(true);
+    builder.from_reader(text.as_bytes()).into_records()
+}
+
+/// Whether a file that starts so has a script's headings.
+pub(super) fn is_script(start: &[u8]) -> bool {
+    let headings = header(&text::decode(start)).1;
+    let has = |name: &&str| headings.iter().any(|heading| heading == name);
+    COLUMNS.iter().filter(|name| has(name)).count() > 1 && ["audio", "text"].iter().any(has)
+}
+
+/// The lines of the script at `path`. A row that is wrong gives a line with a flaw.
+pub(super) fn read(path: &Path) -> Result<Vec<Line>> {
+    let text = text::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+    let (delimiter, headings) = header(&text);
+    check_headings(&headings).map_err(|error| error.at("line 1").in_file(path))?;
+    let mut lines = Vec::new();
+    let mut all = rows(&text, delimiter).skip(1).peekable();
+    // The reader counts from where the last row ended, before any blank lines.
+    let start = |row: &StringRecord| row.position().map_or((0, 0), |at| (at.byte() as usize, at.line()));
+    while let Some(row) = all.next() {
+        let row = row.map_err(|cause| {
+            Error::input(cause.to_string(), "save the script as CSV again").in_file(path)
+        })?;
+        let (first, number) = start(&row);
+        let next = all.peek().and_then(|next| next.as_ref().ok());
+        let written = &text[first..next.map_or(text.len(), |next| start(next).0)];
+        let number = number + written.bytes().take_while(|&byte| byte == b'\n').count() as u64;
+        if written.trim().contains('\n') && !quotes_close(written, delimiter) {
+            let problem = "a quotation mark opens a cell and swallows the lines after it";
+            let advice = "close it, and double any quotation marks inside the cell";
+            return Err(Error::input(problem, advice).at(format!("line {number}")).in_file(path));
+        }
+        if row.iter().any(|cell| !cell.trim().is_empty()) {
+            let mut line = Line { source: path.into(), row: Some(number), ..Line::default() };
+            line.flaw = fill(&mut line, &headings, &row).err();
+            lines.push(line);
+        }
+    }
+    if lines.is_empty() {
+        let advice = "add a row for each line under the headings";
+        return Err(Error::input("the script has no lines", advice).in_file(path));
+    }
+    Ok(lines)
+}
+
+/// Whether every cell of `row` that starts with a quotation mark also ends with one.
+fn quotes_close(row: &str, delimiter: u8) -> bool {
+    let (mut inside, mut previous) = (false, delimiter);
+    let mut bytes = row.trim().bytes().peekable();
+    while let Some(byte) = bytes.next() {
+        if byte == b'"' && inside && bytes.next_if_eq(&b'"').is_none() {
+            inside = false;
+            if bytes.peek().is_some_and(|&next| next != delimiter) {
+                return false;
+            }
+        } else if byte == b'"' && previous == delimiter {
+            inside = true;
+        }
+        previous = byte;
+    }
+    !inside
+}
+
+/// Other columns, such as a speaker or notes, are welcome unless they look like a slip.
+fn check_headings(headings: &[String]) -> Result<()> {
+    let has = |name: &str| headings.iter().any(|heading| heading == name);
+    for (index, heading) in headings.iter().enumerate() {
+        let is_known = COLUMNS.contains(&heading.as_str());
+        if is_known && headings[..index].contains(heading) {
+            return Err(Error::input(format!("two columns are called \"{heading}\""), "remove one"));
+        }
+        let absent = COLUMNS.into_iter().filter(|name| !has(name) && heading.len() > 3);
+        if let Some(meant) = closest(heading, absent).filter(|_| !is_known) {
+            let advice = format!("call it \"{meant}\", or something less like that to ignore it");
+            return Err(Error::input(format!("there is no column \"{heading}\""), advice));
+        }
+    }
+    if !["audio", "text", "phones"].into_iter().any(has) {
+        let advice = format!("start it with a row of headings, from {}", COLUMNS.join(", "));
+        return Err(Error::input("the script has neither an audio nor a text column", advice));
+    }
+    Ok(())
+}
+
+/// The number in the cell of `column`.
+fn number<T: std::str::FromStr>(column: &str, cell: &str, advice: &str) -> Result<T> {
+    let wrong = |_| Error::input(format!("the {column} can't be \"{cell}\""), advice);
+    cell.replace(',', ".").parse().map_err(wrong)
+}
+
+fn fill(line: &mut Line, headings: &[String], row: &StringRecord) -> Result<()> {
+    let cell = |name: &str| {
+        let cell = row.get(headings.iter().position(|heading| heading == name)?)?;
+        Some(cell.trim()).filter(|cell| !cell.is_empty())
+    };
+    let folder = line.source.parent().unwrap_or(Path::new("")).to_owned();
+    let file = |cell: &str| match builtin_name(cell.as_ref()) {
+        Some(_) => PathBuf::from(cell),
+        // Scripts written on Windows are read elsewhere.
+        None => folder.join(cell.replace('\\', "/")),
+    };
+    (line.audio, line.phones, line.rig) =
+        (cell("audio").map(file), cell("phones").map(file), cell("rig").map(file));
+    let by_file = line.audio.as_ref().or(line.phones.as_ref()).map(|path| stem(path));
+    let id = cell("id").map(|id| id.replace('\\', "/"));
+    line.id = id.or(by_file.map(|stem| stem.to_string_lossy().into())).unwrap_or_default();
+    if row.iter().skip(headings.len()).any(|cell| !cell.trim().is_empty()) {
+        let problem = format!("the row has {} cells under {} headings", row.len(), headings.len());
+        return Err(Error::input(problem, "put quotation marks round a text that has commas"));
+    }
+    line.text = cell("text").map(|text| Text::Given(text.into()));
+    line.emotion = cell("emotion").map(Into::into);
+    let is_file = |name: &&str| name.to_lowercase().ends_with(".toml");
+    let language_file = cell("language").filter(is_file).map(|name| file(name).display().to_string());
+    line.language = language_file.or(cell("language").map(Into::into));
+    let intensity = |cell| number("intensity", cell, "use a number such as 0.5");
+    line.intensity = cell("intensity").map(intensity).transpose()?;
+    let seed = |cell| number("seed", cell, "use a whole number from 0, or leave it empty");
+    line.seed = cell("seed").map(seed).transpose()?;
+    line.locked = match cell("locked").map(str::to_lowercase).as_deref() {
+        None | Some("0" | "false" | "no" | "n") => false,
+        Some("1" | "true" | "yes" | "y" | "x" | "locked") => true,
+        Some(other) => {
+            return Err(Error::input(format!("locked can't be \"{other}\""), "use yes or no"));
+        }
+    };
+    Ok(())
+}

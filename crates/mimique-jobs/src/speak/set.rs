@@ -1,0 +1,64 @@
+//! Gathers a batch's clips into one animation set.
+
+use std::path::{Path, PathBuf};
+
+use glam::Vec3;
+use mimique_core::{Error, Result, Warnings};
+use mimique_formats::clips::{self, ClipOptions};
+use mimique_formats::gltf;
+use mimique_mesh::Mesh;
+use mimique_rig::vocabulary::ARKIT;
+use mimique_rig::{Rate, Rig, Shape};
+
+use super::LineOutcome;
+use super::lines::Line;
+use crate::Runner;
+use crate::open::RigFile;
+
+/// The folder of native clips that the set at `path` is made from, which is where edits go.
+pub(super) fn clips_folder(path: &Path) -> PathBuf {
+    path.with_extension("clips")
+}
+
+/// Fails unless all of `lines` are for one rig.
+pub(super) fn check_one_rig(lines: &[Line]) -> Result<()> {
+    let mut sound = lines.iter().filter(|line| line.flaw.is_none());
+    let first = sound.next();
+    sound.find(|line| first.is_some_and(|first| first.rig != line.rig)).map_or(Ok(()), |line| {
+        let problem = "an animation set is for one rig, and this line has another";
+        Err(line.blame(Error::input(problem, "write a script for each rig, or end -o in /")))
+    })
+}
+
+/// A triangle with ARKit's names, for a set that has no rig.
+fn nameplate() -> Result<Rig> {
+    let points = vec![Vec3::ZERO, Vec3::X * 0.2, Vec3::Y * 0.2];
+    let shapes = ARKIT.iter().map(|&name| Shape::from_offsets(name, [Vec3::Z * 0.01; 3]));
+    Rig::new(Mesh::new(points, [[0, 1, 2]].into_iter().collect()), shapes.collect())
+}
+
+impl Runner {
+    /// Writes the clips of the `lines` that have one to `path`, each under its id.
+    pub(super) fn write_set(
+        &mut self,
+        path: &Path,
+        file: Option<&RigFile>,
+        lines: &[LineOutcome],
+    ) -> Result<()> {
+        let own = RigFile { rig: nameplate()?, document: None };
+        let RigFile { rig, document } = file.unwrap_or(&own);
+        let made: Vec<_> =
+            lines.iter().filter_map(|line| Some((&line.id, line.result.as_ref().ok()?))).collect();
+        let asked = self.settings.rate;
+        self.about(path, |progress, warnings| {
+            progress.begin("Writing the set", made.len() as u64);
+            let clips = made.iter().map(|&(id, spoken)| {
+                let options = ClipOptions::default();
+                let clip = clips::read(&spoken.written.files[0], &options, &mut Warnings::new())?;
+                let rate = asked.or(clip.rate).unwrap_or(Rate::DEFAULT);
+                progress.advance(1).map(|()| (id.clone(), clip, rate))
+            });
+            gltf::write_set(path, rig, document.as_ref(), clips, warnings)
+        })
+    }
+}
