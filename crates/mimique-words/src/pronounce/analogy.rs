@@ -13,15 +13,17 @@ use mimique_speech::Sound;
 use super::dictionary::{line_at, phones};
 use super::pairing::Pairing;
 
-fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
-
 /// The start or end of a word.
 const EDGE: u8 = b'`';
 /// The edge and the letters.
 const SYMBOLS: usize = 27;
 const BEAM: usize = 6;
+/// The most words that vote on a letter.
+const VOTERS: usize = 48;
+/// What is left of a vote whose word reads an earlier letter otherwise, from the nearest letter on.
+const CLASHES: [f32; 4] = [0.005, 0.04, 0.15, 0.3];
+/// The weight of the likeliest share, which wins only where no word has these letters.
+const PRIOR: f32 = 0.01;
 /// A longer word is read in pieces.
 const LONGEST: usize = 40;
 
@@ -117,11 +119,9 @@ impl Analogy {
 
     /// The votes on each letter of a word that has its edges.
     fn votes(&self, text: &[u8], word: &[u8]) -> Vec<Vec<Vote>> {
-        let (gl, gr, decay, voters) =
-            (tune("GL", 1.5), tune("GR", 2.2), tune("DECAY", 0.75), tune("K", 48.0) as usize);
-        let reach = |letters: usize| (1.0 - decay.powi(letters as i32)) / (1.0 - decay);
+        // Each letter that agrees adds less than the one before it.
+        let reach = |letters: usize| 4.0 * (1.0 - 0.75_f32.powi(letters as i32));
         let reach: Vec<f32> = (0..word.len()).map(reach).collect();
-        let both = tune("BOTH", 1.0);
         let matches = self.matches(word);
         let mut paired = HashMap::new();
         let votes_on = |at: usize| {
@@ -129,16 +129,15 @@ impl Analogy {
             let mut ranked: Vec<_> = over
                 .map(|found| {
                     let (left, right) = (at - found.start, found.end - 1 - at);
-                    let score =
-                        gl * reach[left] + gr * reach[right] + both * reach[left.min(right)];
+                    let score = 2.0 * (reach[left] + reach[right]) + 1.3 * reach[left.min(right)];
                     // Ties are shuffled, or all the voters would come from one end of the alphabet.
                     let lot = (found.place as u32).wrapping_mul(0x9e37_79b9);
                     ((u64::from(!score.to_bits()) << 32) | u64::from(lot), score, found)
                 })
                 .collect();
-            if ranked.len() > voters {
-                ranked.select_nth_unstable_by_key(voters, |entry| entry.0);
-                ranked.truncate(voters);
+            if ranked.len() > VOTERS {
+                ranked.select_nth_unstable_by_key(VOTERS, |entry| entry.0);
+                ranked.truncate(VOTERS);
             }
             ranked.sort_unstable_by_key(|entry| entry.0);
             let vote = |(_, score, found): (u64, f32, &Match)| {
@@ -147,7 +146,7 @@ impl Analogy {
                 let shares =
                     paired.entry(index).or_insert_with(|| self.pair(text, index)).as_ref()?;
                 let own = place - self.words[index].0 as usize - 1;
-                let before = shares[..own].iter().rev().take((at - found.start).min(4));
+                let before = shares[..own].iter().rev().take((at - found.start).min(CLASHES.len()));
                 Some(Vote {
                     weight: score.exp(),
                     share: shares[own],
@@ -166,24 +165,21 @@ impl Analogy {
 
     fn ways(&self, text: &[u8], word: &[u8]) -> Vec<Vec<Sound>> {
         let votes = self.votes(text, &[&[EDGE], word, &[EDGE]].concat());
-        let (clash, fade, prior) = (tune("CLASH", 0.02), tune("FADE", 0.4), tune("PRIOR", 0.01));
-        let clashes: Vec<f32> = (0..4).map(|back| clash.powf(fade.powi(back))).collect();
-        let soft = tune("SOFT", 0.7);
         let mut beam = vec![(1.0_f64, Vec::<u8>::new())];
         for (&letter, votes) in word.iter().zip(&votes) {
             let mut next = Vec::new();
-            let all: f32 = votes.iter().map(|vote| vote.weight).sum::<f32>() + prior;
+            let all: f32 = votes.iter().map(|vote| vote.weight).sum::<f32>() + PRIOR;
             for (chance, chosen) in &beam {
                 let mut tally = vec![0.0; self.pairing.shares(letter).len()];
-                // Where no word has these letters, the likeliest share wins.
-                tally[0] = prior;
+                tally[0] = PRIOR;
                 for vote in votes {
-                    let pairs = vote.before.iter().zip(chosen.iter().rev()).zip(&clashes);
+                    let pairs = vote.before.iter().zip(chosen.iter().rev()).zip(CLASHES);
                     let against = pairs.filter(|((theirs, ours), _)| theirs != ours);
                     tally[usize::from(vote.share)] +=
                         vote.weight * against.map(|pair| pair.1).product::<f32>();
                 }
-                let total = tally.iter().sum::<f32>().powf(soft) * all.powf(1.0 - soft);
+                // A run that most voters clash with loses by it, though not in full.
+                let total = (tally.iter().sum::<f32>() * all).sqrt();
                 for (share, &count) in (0..).zip(&tally).filter(|pair| *pair.1 > 0.0) {
                     next.push((chance * f64::from(count / total), [chosen, &[share][..]].concat()));
                 }

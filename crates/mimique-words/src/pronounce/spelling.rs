@@ -76,6 +76,11 @@ impl Spelling {
 
     /// The sounds of a word in lower case, or `None` if it has a letter that no rule reads.
     pub fn read(&self, word: &str) -> Option<Vec<Sound>> {
+        // An accented letter may have rules for some contexts only.
+        self.apply(word).or_else(|| self.apply(&word.chars().map(unaccented).collect::<String>()))
+    }
+
+    fn apply(&self, word: &str) -> Option<Vec<Sound>> {
         let mut letters = vec![EDGE];
         for letter in word.chars() {
             match self.rules.contains_key(&letter) {

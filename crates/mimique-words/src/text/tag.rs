@@ -99,7 +99,7 @@ fn open(name: String, mut rest: &str, closes_itself: bool) -> Result<Tag> {
         "emphasis" | "em" | "strong" => CueKind::Emphasis,
         emotion => CueKind::Emotion(emotion.into()),
     };
-    let amount = amount.map_or(Ok(1.0), |written| number(written, &kind))?;
+    let amount = amount.map_or(Ok(1.0), number)?;
     Ok(Tag::Open { name, kind, amount, closes_itself })
 }
 
@@ -123,17 +123,11 @@ fn attribute<'t>(tag: &str, rest: &mut &'t str) -> Result<(&'t str, &'t str)> {
     Ok((key, value))
 }
 
-fn number(written: &str, kind: &CueKind) -> Result<f64> {
+fn number(written: &str) -> Result<f64> {
     let (digits, whole) =
         written.strip_suffix('%').map_or((written, 1.0), |digits| (digits, 100.0));
-    let number = digits.trim().replace(',', ".").parse().map_or(f64::NAN, |n: f64| n / whole);
-    let (is_valid, advice) = match kind {
-        CueKind::Curve(_) => (number.abs() < 1e6, "give a number such as 0.5"),
-        _ => ((0.0..=2.0).contains(&number), "give a number from 0 to 2, or a percentage"),
-    };
-    if is_valid {
-        Ok(number)
-    } else {
-        Err(Error::input(format!("\"{written}\" can't be the tag's amount"), advice))
-    }
+    let number = digits.trim().replace(',', ".").parse().ok().filter(|n: &f64| n.is_finite());
+    number.map(|number| number / whole).ok_or_else(|| {
+        Error::input(format!("\"{written}\" is not a number"), "give one such as 0.5 or 50%")
+    })
 }
