@@ -1,13 +1,21 @@
-//! The heads that `builtin:` names.
+//! The heads and the clips that `builtin:` names.
 
 use std::path::Path;
 
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, suggest};
 use mimique_formats::space::SpaceHint;
-use mimique_rig::{FileSpace, Rig};
+use mimique_rig::{Clip, FileSpace, Rig};
 
 use crate::Runner;
 use crate::content::builtin_name;
+
+/// The macaque's display of this name.
+pub(crate) fn display(name: &str) -> Result<Clip> {
+    mimique_heads::macaque_display(name).ok_or_else(|| {
+        let advice = suggest(name, mimique_heads::MACAQUE_DISPLAYS);
+        Error::input("there is no built-in clip of this name", advice)
+    })
+}
 
 impl Runner {
     pub(crate) fn builtin(&mut self, path: &Path, hint: SpaceHint) -> Result<Rig> {

@@ -41,6 +41,7 @@ impl Runner {
             Content::Clip(format) => {
                 info.clip = Some(self.open_clip(path)?);
                 match format {
+                    _ if crate::content::builtin_name(path).is_some() => "built in",
                     ClipFormat::Csv => "CSV",
                     ClipFormat::LiveLink => "Live Link Face CSV",
                     ClipFormat::Audio2Face => "Audio2Face JSON",

@@ -15,14 +15,14 @@ use mimique_rig::{Frame, Rig, Take};
 use rayon::prelude::*;
 
 const CELL_PIXELS: u32 = 256;
-const FRAMES_SHOWN: usize = 24;
+pub(crate) const FRAMES_SHOWN: usize = 24;
 /// The side of a letter.
-const LETTER_PIXELS: u32 = 8;
+pub(crate) const LETTER_PIXELS: u32 = 8;
 /// A little from the side shows depth.
 const YAW: f32 = 0.25;
 
-/// Draws the rig at rest, and then each control at each end of its range.
-pub(crate) fn controls(path: &Path, rig: &Rig, progress: &Progress) -> Result<()> {
+/// A caption and control values for the rig at rest, then for each control at each of its ends.
+pub(crate) fn control_poses(rig: &Rig) -> Vec<(String, Vec<f64>)> {
     let rest = rig.graph.defaults();
     let arkit = |name| rig.graph.controls().position(|c| arkit_name(&c.name) == Some((name, None)));
     let mut poses = vec![("rest".to_owned(), rest.clone())];
@@ -42,6 +42,12 @@ pub(crate) fn controls(path: &Path, rig: &Rig, progress: &Progress) -> Result<()
             poses.push((caption, values));
         }
     }
+    poses
+}
+
+/// Draws the rig in each of its [`control_poses`].
+pub(crate) fn controls(path: &Path, rig: &Rig, progress: &Progress) -> Result<()> {
+    let poses = control_poses(rig);
     let captions = poses.iter().map(|pose| pose.0.clone()).collect();
     draw(path, rig, captions, progress, |cell| Ok(rig.pose(&poses[cell].1)))
 }
@@ -97,7 +103,9 @@ fn draw(
     let mut image = RgbImage::from_raw(sheet.width(), sheet.height(), bytes).ok_or_else(nothing)?;
     for (index, caption) in captions.iter().enumerate() {
         let corner = [index % columns, index / columns].map(|step| step as u32 * CELL_PIXELS + 4);
-        stamp(&mut image, corner, caption);
+        for (x, y, is_ink) in lettering(caption, CELL_PIXELS) {
+            image.put_pixel(corner[0] + x, corner[1] + y, Rgb([u8::from(is_ink) * 255; 3]));
+        }
     }
     let mut png = std::io::Cursor::new(Vec::new());
     image.write_to(&mut png, ImageFormat::Png).expect("memory accepts any write");
@@ -105,24 +113,21 @@ fn draw(
 }
 
 /// The middle value on each axis, which an expression doesn't shift as it would the mean.
-fn median(mut vectors: Vec<Vec3>) -> Vec3 {
+pub(crate) fn median(mut vectors: Vec<Vec3>) -> Vec3 {
     let middle = vectors.len() / 2;
     Vec3::from_array([0, 1, 2].map(|axis| {
         vectors.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis])).1[axis]
     }))
 }
 
-/// Writes the end of `text` that fits a cell, white on black.
-fn stamp(image: &mut RgbImage, [left, top]: [u32; 2], text: &str) {
-    let room = (CELL_PIXELS / LETTER_PIXELS - 1) as usize;
+/// The end of `text` that fits a cell of this `width`: each dot's place, and whether it is ink.
+pub(crate) fn lettering(text: &str, width: u32) -> impl Iterator<Item = (u32, u32, bool)> {
+    let room = (width / LETTER_PIXELS).saturating_sub(1) as usize;
     let letters = text.chars().skip(text.chars().count().saturating_sub(room));
-    for (place, letter) in (0..).zip(letters) {
+    (0..).zip(letters).flat_map(|(place, letter): (u32, char)| {
         let glyph = BASIC_FONTS.get(letter).or(LATIN_FONTS.get(letter)).or(BASIC_FONTS.get('?'));
-        for (y, row) in (0..).zip(glyph.unwrap_or_default()) {
-            for x in 0..LETTER_PIXELS {
-                let ink = Rgb([(row >> x & 1) * 255; 3]);
-                image.put_pixel(left + place * LETTER_PIXELS + x, top + y, ink);
-            }
-        }
-    }
+        (0..).zip(glyph.unwrap_or_default()).flat_map(move |(y, row)| {
+            (0..LETTER_PIXELS).map(move |x| (place * LETTER_PIXELS + x, y, row >> x & 1 == 1))
+        })
+    })
 }

@@ -1,5 +1,7 @@
 //! The demo: a synthetic take of the built-in macaque, fitted and written out.
 
+#[cfg(feature = "render")]
+mod film;
 mod jitter;
 mod performance;
 
@@ -22,8 +24,9 @@ const JITTER: f32 = 0.000_15;
 impl Runner {
     /// Makes a noisy take of `builtin:macaque`, fits it, and writes all of it in `folder`.
     ///
-    /// The files are `rig.glb`, `truth.csv`, `take.pc2`, `fitted.csv`, `animated.glb` and
-    /// `report.html`. The same `seed` gives the same files. The settings don't apply.
+    /// The files are `rig.glb`, `truth.csv`, `take.pc2`, `fitted.csv`, `animated.glb`,
+    /// `report.html` and, where there is a graphics adapter, `film.gif`. The same `seed` gives the
+    /// same files. The settings don't apply.
     pub fn demo(&mut self, folder: impl AsRef<Path>, seed: u64) -> Result<Written> {
         let folder = folder.as_ref();
         check_writable(folder, folder)?;
@@ -70,6 +73,11 @@ impl Runner {
             written.rms_error = Some(page.add("take.pc2 (synthetic)", rig, &fit, &diagnosis, &[]));
             page.write(&report, "builtin:macaque")?;
             written.files.push(report);
+        }
+        #[cfg(feature = "render")]
+        {
+            let played = self.bind(rig, &fit.clip, &take_target.path)?.convert(&fit.clip);
+            written.files.extend(self.demo_film(folder, (rig.clone(), played))?);
         }
         written
             .files

@@ -3,15 +3,28 @@
 mod bad_input;
 mod bandage;
 mod batches;
+mod blend;
 mod check;
 mod contract;
 mod convert;
 mod demo;
 mod desk;
+mod detail;
 mod fetch;
 mod fit;
 mod landmarks;
+#[cfg(all(feature = "render", target_os = "linux"))]
+mod live;
+#[cfg(feature = "render")]
+mod pictures;
 mod real_files;
 mod relax;
+#[cfg(feature = "render")]
+mod render;
+#[cfg(feature = "render")]
+mod stimuli;
+mod speak;
+mod speak_batches;
+mod scans;
 mod transfer;
 mod wrap;

@@ -7,7 +7,7 @@ use mimique::jobs::Runner;
 
 use crate::console::Console;
 
-/// Make a noisy synthetic take of the built-in macaque, fit it, and write the results
+/// Make a noisy synthetic take of the built-in macaque, fit it, and write the results and a film
 #[derive(clap::Args)]
 pub struct Args {
     /// The folder to write in
@@ -31,6 +31,9 @@ impl Args {
              Open {} in any glTF viewer, or import it into Blender.\n",
             file("animated.glb")
         );
+        if written.files.contains(&self.output.join("film.gif")) {
+            next += &format!("Open {} to watch it in skin and fur.\n", file("film.gif"));
+        }
         if cfg!(feature = "render") {
             next +=
                 &format!("Open {} in a browser to see how well it fits.\n", file("report.html"));

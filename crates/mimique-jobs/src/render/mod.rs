@@ -1,0 +1,144 @@
+//! Stills, films and sheets of a rig, in skin and fur.
+
+mod canvas;
+pub(crate) mod look;
+mod output;
+pub(crate) mod playback;
+mod reference;
+mod settings;
+mod shoot;
+mod stage;
+
+use std::path::Path;
+
+use mimique_core::{Error, Result};
+use mimique_formats::look::dress;
+use mimique_render::Gpu;
+use mimique_rig::{Clip, Rig};
+
+use crate::open::RigFile;
+use crate::target::stem;
+use crate::{Runner, Written};
+use output::Destination;
+use playback::{Playback, control_values};
+use reference::Reference;
+pub use settings::{HeadView, Moment, RenderSettings, RenderView};
+
+/// What was drawn, and by what.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Rendered {
+    /// The file, or the folder of numbered frames.
+    pub written: Written,
+    /// The graphics adapter's name.
+    pub adapter: String,
+    /// The pixels across and down of each file.
+    pub size: [u32; 2],
+    /// How many strands of fur were drawn.
+    pub strands: u32,
+    /// The seconds that each frame, or picture of a sheet, took to pose, draw and read back.
+    pub draw_seconds: Vec<f64>,
+}
+
+/// What a job draws.
+struct Subject<'a> {
+    rig: &'a Rig,
+    playback: Playback,
+    /// What the clip came from, or else the rig.
+    source: &'a Path,
+    reference: Option<Reference>,
+}
+
+impl Runner {
+    /// Draws `rig`, at rest or playing `clip`.
+    ///
+    /// `output` is a PNG, EXR, GIF, APNG or MP4 file, a folder of frames, or a name with `####`
+    /// for the frame number. With no `clip`, a glTF rig plays its own animation, except in a still
+    /// that names no moment. MP4 needs `ffmpeg`.
+    pub fn render(
+        &mut self,
+        rig: impl AsRef<Path>,
+        clip: Option<&Path>,
+        output: impl AsRef<Path>,
+        settings: &RenderSettings,
+    ) -> Result<Rendered> {
+        let (rig_path, output) = (rig.as_ref(), output.as_ref());
+        settings.check()?;
+        settings.lights.as_deref().map(look::preset).transpose()?;
+        let source = clip.unwrap_or(rig_path);
+        let destination = Destination::new(output, &stem(source), settings)?;
+        let others = [&settings.reference, &settings.audio, &settings.environment];
+        let inputs = others.into_iter().filter_map(Option::as_deref).chain(clip);
+        self.guard(Some(rig_path), inputs).claim_extra(&destination.path)?;
+
+        let file = self.rig_to_draw(rig_path)?;
+        let wants_motion = destination.holds_many()
+            || settings.moment.is_some()
+            || self.settings.animation.is_some();
+        let animated =
+            file.document.filter(|file| wants_motion && !file.animation_names().is_empty());
+        let clip = match (clip, animated) {
+            (Some(path), _) => Some(self.open_clip(path)?),
+            (None, Some(document)) => Some(self.animation(&document, rig_path)?),
+            (None, None) => None,
+        };
+        let mut played = match &clip {
+            Some(clip) => self.bind(&file.rig, clip, source)?.convert(clip),
+            None => Clip::default(),
+        };
+        let rig = match settings.intensity > 1.0 {
+            true => mimique_express::with_headroom(&file.rig, settings.intensity)?,
+            false => file.rig,
+        };
+        let mut reference = match &settings.reference {
+            Some(path) => Some(self.reference(path, &rig, clip.as_ref().map(|c| (c, source)))?),
+            None => None,
+        };
+        if settings.head == HeadView::Still {
+            if reference.as_ref().is_some_and(|r| r.take.is_some()) && !played.head.is_empty() {
+                let advice = "use --head followed, or drop --reference";
+                return Err(Error::usage("the head in a take can't be kept still", advice));
+            }
+            // Its last key may be what makes the clip as long as it is.
+            let heads = reference.iter_mut().flat_map(|other| &mut other.playback.clip.head);
+            played
+                .head
+                .iter_mut()
+                .chain(heads)
+                .for_each(|key| key.pose = mimique_mesh::Pose::IDENTITY);
+        }
+        let mut playback = Playback::new(&rig, played, settings.intensity);
+        for (name, value) in &settings.controls {
+            playback.held.extend(self.about(rig_path, |_, _| control_values(&rig, name, *value))?);
+            if let Some(other) = &mut reference {
+                other
+                    .playback
+                    .held
+                    .extend(control_values(&other.rig, name, *value).unwrap_or_default());
+            }
+        }
+        let subject = Subject { rig: &rig, playback, source, reference };
+        self.draw(&Gpu::new()?, (&subject, rig_path), &destination, settings)
+    }
+
+    /// Draws `clip`, which is in the rig's own controls, to the file `output`.
+    pub(crate) fn film(
+        &mut self,
+        gpu: &Gpu,
+        (rig, clip): (&Rig, Clip),
+        output: &Path,
+        settings: &RenderSettings,
+    ) -> Result<Rendered> {
+        let destination = Destination::new(output, "film".as_ref(), settings)?;
+        let playback = Playback::new(rig, clip, settings.intensity);
+        let subject = Subject { rig, playback, source: output, reference: None };
+        self.draw(gpu, (&subject, output), &destination, settings)
+    }
+
+    /// Reads a rig with its maps, and with a guess at any look that its file leaves unsaid.
+    pub(crate) fn rig_to_draw(&mut self, path: &Path) -> Result<RigFile> {
+        let mut file = self.rig_for_clips(path)?;
+        dress(&mut file.rig, Some(path), &mut self.warnings);
+        Ok(file)
+    }
+}
