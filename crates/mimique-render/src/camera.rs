@@ -61,7 +61,16 @@ pub(crate) fn towards(yaw: f32, pitch: f32) -> Vec3 {
 }
 
 /// The box round the head of a head, a bust or a standing body, without fur.
-///
+pub fn head_bounds(rig: &Rig) -> Bounds {
+    let nothing = Bounds { min: Vec3::ZERO, max: Vec3::ZERO };
+    surface_bounds(rig).map_or(nothing, |whole| head_of(rig, whole))
+}
+
+/// The box round the vertices that polygons use.
+pub(crate) fn surface_bounds(Rig { mesh, .. }: &Rig) -> Option<Bounds> {
+    Bounds::of(mesh.polygons.corners().iter().map(|&vertex| mesh.points[vertex as usize]))
+}
+
 /// The outline says where the head is, unless what the rig moves lies elsewhere.
 pub(crate) fn head_of(rig: &Rig, whole: Bounds) -> Bounds {
     let head = crown(rig, whole).unwrap_or(whole);

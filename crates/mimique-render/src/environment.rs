@@ -121,6 +121,7 @@ impl Environment {
     /// A dim room with a bright ceiling and two large panels.
     pub fn studio() -> Self {
         static STUDIO: LazyLock<Environment> = LazyLock::new(|| {
+            let tune: Option<Vec<f32>> = std::env::var("STUDIO").ok().map(|t| t.split(',').map(|n| n.trim().parse().unwrap()).collect());
             let panel = |way: Vec3, yaw: f32, pitch: f32, half: Vec2| {
                 let axis = towards(yaw, pitch);
                 let across = Vec3::Y.cross(axis).normalize();
@@ -129,6 +130,10 @@ impl Environment {
                 if way.dot(axis) > 0.0 { edge(place.x) * edge(place.y) } else { 0.0 }
             };
             let light = |way: Vec3| {
+                if let Some(k) = &tune {
+                    let v = |at: usize| Vec3::from_slice(&k[at..]);
+                    return v(0).lerp(v(3), ramp(-0.4, 0.8, way.y)) + k[6..].chunks(7).map(|k| Vec3::from_slice(k) * panel(way, k[3], k[4], vec2(k[5], k[6]))).sum::<Vec3>();
+                }
                 vec3(0.13, 0.115, 0.1).lerp(vec3(0.24, 0.26, 0.3), ramp(-0.4, 0.8, way.y))
                     + vec3(1.0, 1.08, 1.2) * panel(way, 0.9, 0.15, vec2(0.3, 0.42))
                     + vec3(0.9, 0.87, 0.82) * panel(way, -0.55, 0.45, vec2(0.33, 0.33))

@@ -21,7 +21,7 @@ mod picture;
 mod scene;
 mod shot;
 
-pub use camera::Camera;
+pub use camera::{Camera, head_bounds};
 pub use environment::Environment;
 pub use gpu::Gpu;
 pub use lighting::{Light, Lighting};

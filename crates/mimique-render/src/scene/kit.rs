@@ -42,6 +42,7 @@ pub(super) enum Slot {
     Writable,
     Filtered,
     Unfiltered,
+    Words,
     Layers,
     Sampler,
 }
@@ -50,18 +51,20 @@ impl Slot {
     fn binding_type(self) -> BindingType {
         let buffer =
             |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        let texture = |filterable, view_dimension| BindingType::Texture {
-            sample_type: wgpu::TextureSampleType::Float { filterable },
+        let texture = |sample_type, view_dimension| BindingType::Texture {
+            sample_type,
             view_dimension,
             multisampled: false,
         };
+        let floats = |filterable| wgpu::TextureSampleType::Float { filterable };
         match self {
             Self::Uniform => buffer(BufferBindingType::Uniform),
             Self::Storage => buffer(BufferBindingType::Storage { read_only: true }),
             Self::Writable => buffer(BufferBindingType::Storage { read_only: false }),
-            Self::Filtered => texture(true, TextureViewDimension::D2),
-            Self::Unfiltered => texture(false, TextureViewDimension::D2),
-            Self::Layers => texture(false, TextureViewDimension::D2Array),
+            Self::Filtered => texture(floats(true), TextureViewDimension::D2),
+            Self::Unfiltered => texture(floats(false), TextureViewDimension::D2),
+            Self::Words => texture(wgpu::TextureSampleType::Uint, TextureViewDimension::D2),
+            Self::Layers => texture(floats(false), TextureViewDimension::D2Array),
             Self::Sampler => BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
         }
     }

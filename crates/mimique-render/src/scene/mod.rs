@@ -26,10 +26,10 @@ use self::deform::{Deformer, Motion, Shaping, matrix};
 use self::fur::{Fur, FurView, Host};
 use self::parts::Parts;
 use self::passes::Passes;
-use self::pipelines::{LABELS, Pipelines};
+use self::pipelines::{FLOAT_BITS, LABELS, Pipelines};
 use self::stage::{Extent, Stage, Views};
 use self::targets::{Readback, Targets};
-use crate::camera::head_of;
+use crate::camera::{head_of, surface_bounds};
 use crate::{Camera, Frame, Gpu, Shot, View};
 
 /// What a [`Scene`] is built with.
@@ -83,8 +83,7 @@ impl Scene {
     ) -> Result<Self> {
         rig.validate()?;
         let mesh = &rig.mesh;
-        let used = mesh.polygons.corners().iter().map(|&vertex| mesh.points[vertex as usize]);
-        let whole = Bounds::of(used)
+        let whole = surface_bounds(rig)
             .ok_or_else(|| Error::input("it has no polygons to draw", "give a mesh with faces"))?;
         let mut scene = gpu.guarded(|| {
             let (head, weld) = (head_of(rig, whole), rig.weld_map());
@@ -225,7 +224,7 @@ impl Scene {
                 if std::mem::take(&mut self.is_reset) {
                     fur.reset();
                 }
-                fur.advance(&mut encoder, world_from_head, time);
+                fur.advance(&mut encoder, time);
             }
             gpu.queue().submit([encoder.finish()]);
             Ok(())
@@ -259,9 +258,8 @@ impl Scene {
         gpu.guarded(|| {
             let [picture, maps] = std::mem::take(&mut self.readbacks);
             let reuse = |old, format| Readback::reuse(old, gpu.device(), [width, height], format);
-            let format = TextureFormat::Rgba32Float;
-            let (picture, maps) = (reuse(picture, format), shot.maps.then(|| reuse(maps, LABELS)));
-            self.submit(shot, (&picture.view, format), maps.as_ref().map(|maps| &maps.view));
+            let (picture, maps) = (reuse(picture, FLOAT_BITS), shot.maps.then(|| reuse(maps, LABELS)));
+            self.submit(shot, (&picture.view, FLOAT_BITS), maps.as_ref().map(|maps| &maps.view));
             let pixels = picture.read(&gpu)?;
             let texels =
                 maps.as_ref().map_or(Ok(Vec::new()), |maps| maps.read::<[u32; 2]>(&gpu))?;
@@ -349,8 +347,7 @@ impl Scene {
         lap(encoder, "buffers");
         if let Some(fur) = &mut passes.fur {
             let (frame, depth) = (&groups.lit, &targets.skin.depth);
-            let Views { clip_from_world, ref lamps, .. } = views;
-            fur.prepare(encoder, &FurView { frame, size, lamps, clip_from_world, eye, depth });
+            fur.prepare(encoder, &FurView { frame, size, depth });
         }
         lap(encoder, "fur");
         passes.light_skin(gpu.queue(), encoder);

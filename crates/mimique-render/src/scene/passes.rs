@@ -3,7 +3,7 @@
 //! Skin is drawn into buffers, lit once a pixel and blurred. The picture is then drawn with four
 //! samples a pixel: skin takes its colour from those buffers, and all else is lit as it is drawn.
 
-use glam::{Vec3, Vec4};
+use glam::Vec3;
 use mimique_mesh::Alpha;
 use wgpu::{Buffer, Color, CommandEncoder, LoadOp, Queue, RenderPass, TextureFormat, TextureView};
 
@@ -11,7 +11,7 @@ use super::features::Features;
 use super::fur::Fur;
 use super::kit::{self, EMPTY, FAR};
 use super::parts::{Part, Parts};
-use super::pipelines::{Pipelines, Step};
+use super::pipelines::{FLOAT_BITS, Pipelines, Step};
 use super::profile::Cascade;
 use super::stage::Groups;
 use super::targets::Targets;
@@ -95,7 +95,8 @@ impl Passes<'_> {
         let cascade = Cascade::new(height / self.targets.size[1] as f32 / self.parts.scattering);
         queue.write_buffer(&skin.lighting.0, 0, bytemuck::bytes_of(&cascade.sharp.extend(0.0)));
         let lit = [&skin.entering, &skin.leaving.0].map(|view| kit::attach(view, NO_SKIN));
-        let mut pass = kit::begin(encoder, frame, &lit, None);
+        let depth = Some((&skin.depth, LoadOp::Load));
+        let mut pass = kit::begin(encoder, frame, &lit, depth);
         if let Some(fur) = &self.fur {
             pass.set_bind_group(2, fur.shadows(), &[]);
         }
@@ -104,13 +105,11 @@ impl Passes<'_> {
         kit::cover(&mut pass, self.pipelines.get(Step::LightSkin, features), &skin.lighting.1);
         drop(pass);
 
-        let depth = Some((&skin.depth, LoadOp::Load));
-        for (index, (&blur, (settings, groups))) in
+        for (index, (blur, (settings, groups))) in
             cascade.blurs.iter().zip(&skin.blurs).enumerate()
         {
-            // Light that is blurred already can be sampled in longer strides.
-            let (stride, load) = if index == 0 { (0.25, NO_SKIN) } else { (0.9, LoadOp::Load) };
-            queue.write_buffer(settings, 0, bytemuck::bytes_of(&[blur, Vec4::splat(stride)]));
+            let load = if index == 0 { NO_SKIN } else { LoadOp::Load };
+            queue.write_buffer(settings, 0, bytemuck::bytes_of(blur));
             let mut pass = kit::begin(encoder, frame, &[kit::attach(&skin.between, load)], depth);
             kit::cover(&mut pass, self.pipelines.get(Step::BlurAcross, features), &groups[0]);
             drop(pass);
@@ -167,7 +166,7 @@ impl Passes<'_> {
     ) {
         use TextureFormat::{Rg11b10Ufloat, Rgba16Float, Rgba32Float};
         let is_linear =
-            format.is_srgb() || matches!(format, Rgba16Float | Rgba32Float | Rg11b10Ufloat);
+            format.is_srgb() || matches!(format, FLOAT_BITS | Rgba16Float | Rgba32Float | Rg11b10Ufloat);
         let pipeline = self.pipelines.get(Step::Finish(format), Features::ENCODE.when(!is_linear));
         let mut pass = kit::begin(encoder, &self.groups.lit, &[kit::attach(target, EMPTY)], None);
         kit::cover(&mut pass, pipeline, &self.targets.picture.1);

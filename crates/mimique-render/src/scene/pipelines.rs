@@ -16,9 +16,12 @@ use super::{he_torrance, parts, profile, stage};
 pub(super) const SAMPLES: u32 = 4;
 /// The formats of `SkinBuffers`.
 pub(super) const SKIN_BUFFERS: [TextureFormat; 4] =
-    [LIGHT, LIGHT, LIGHT, TextureFormat::Rgba8Unorm];
+    [LIGHT, LIGHT, LIGHT, TextureFormat::Rg32Uint];
 /// The format of a label and the bits of a depth.
 pub(super) const LABELS: TextureFormat = TextureFormat::Rg32Uint;
+
+/// The format of the bits of four floats. Not every GL driver draws on floats themselves.
+pub(super) const FLOAT_BITS: TextureFormat = TextureFormat::Rgba32Uint;
 
 const BALD: &str = "fn through_fur(lamp: u32, point: vec3f) -> f32 { return 1.0; }
     fn through_fur_all_round(point: vec3f) -> f32 { return 1.0; }";
@@ -97,7 +100,7 @@ impl Step {
         let mut stages = match self {
             Self::Shadow => mesh("plain_from_lamp", "cast_shadow", &[], 1),
             Self::SkinBuffers => mesh("from_camera", "skin_buffers", &SKIN_BUFFERS, 1),
-            Self::LightSkin => Stages::covering("light_skin", &[LIGHT; 2]),
+            Self::LightSkin => on_skin("light_skin", &[LIGHT; 2]),
             Self::BlurAcross => on_skin("across", &[LIGHT]),
             Self::BlurDown => on_skin("down", &[LIGHT; 2]),
             Self::Stamp => shaded("plain_from_camera", "stamp"),
@@ -107,6 +110,7 @@ impl Step {
             Self::Outline => shaded("swollen", "outline"),
             Self::Wire => shaded("wire", "ink"),
             Self::Label => mesh("plain_from_camera", "label", &[LABELS], 1),
+            Self::Finish(FLOAT_BITS) => Stages::covering("finish_as_bits", &[FLOAT_BITS]),
             Self::Finish(format) => Stages::covering("finish", &[format]),
         };
         if matches!(self, Self::Blended | Self::Wire) {
@@ -142,19 +146,16 @@ impl Step {
 
 impl Pipelines {
     pub fn new(device: &Device) -> Self {
-        use Slot::{Unfiltered, Uniform};
+        use Slot::{Unfiltered, Uniform, Words};
         let inputs = |textures: usize| {
-            Layout::for_fragments(
-                device,
-                0,
-                &[&vec![Unfiltered; textures][..], &[Uniform]].concat(),
-            )
+            let slots = [&vec![Unfiltered; textures][..], &[Words, Uniform]].concat();
+            Layout::for_fragments(device, 0, &slots)
         };
         let layouts = Layouts {
             frame: stage::frame_layout(device),
             material: parts::material_layout(device),
-            light_skin: inputs(5),
-            blur: inputs(3),
+            light_skin: inputs(3),
+            blur: inputs(2),
             lit_skin: Layout::for_fragments(device, 20, &[Unfiltered]),
             picture: Layout::for_fragments(device, 0, &[Unfiltered]),
             fur: None,

@@ -18,19 +18,21 @@ pub(super) const MOST_BLURS: usize = GAUSSIANS.len();
 pub(super) struct Cascade {
     /// The weights of the Gaussians that are far narrower than a pixel.
     pub sharp: Vec3,
-    /// Each blur's weights, with the variance in mm² that it adds.
-    pub blurs: Vec<Vec4>,
+    /// Each blur as the `Stage` of `skin_blur.wgsl`.
+    pub blurs: Vec<[Vec4; 2]>,
 }
 
 impl Cascade {
     /// The cascade for pixels this many `millimetres` wide.
     pub fn new(millimetres: f32) -> Self {
-        let (mut cascade, mut reached) = (Self { sharp: Vec3::ZERO, blurs: Vec::new() }, 0.0);
+        let (mut cascade, mut reached) = (Self { sharp: Vec3::ZERO, blurs: Vec::new() }, 0f32);
         for (variance, weights) in GAUSSIANS {
             if variance < 0.08 * millimetres * millimetres {
                 cascade.sharp += Vec3::from(weights);
             } else {
-                cascade.blurs.push(Vec3::from(weights).extend(variance - reached));
+                // Light that is blurred already can be sampled in strides, with a ripple below 1%.
+                let stride = Vec4::splat((1.9 * (reached / variance).sqrt()).max(0.25));
+                cascade.blurs.push([Vec3::from(weights).extend(variance - reached), stride]);
                 reached = variance;
             }
         }

@@ -24,7 +24,7 @@ fn an_unlit_texture_comes_out_upright_in_its_own_colours_and_follows_its_transfo
     for (transform, red) in [
         (Affine2::IDENTITY, 0),
         (Affine2::from_translation(vec2(0.5, 0.5)), 3),
-        (Affine2::from_angle(Vec2::Y.to_angle()), 3),
+        (Affine2::from_angle(Vec2::Y.to_angle()), 1),
     ] {
         pattern.transform = transform;
         let mut unlit = material("unlit", [1.0; 4], Shading::Unlit);

@@ -10,8 +10,7 @@ fn neutral(light: vec3f) -> vec3f {
     return mix(vec3f(eased), light * (eased / peak), 1.0 / (0.25 * (peak - eased) + 1.0));
 }
 
-@fragment
-fn finish(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+fn finished(pixel: vec4f) -> vec4f {
     let side = i32(frame.screen.z);
     var sum = vec4f();
     for (var index = 0; index < side * side; index++) {
@@ -27,3 +26,9 @@ fn finish(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     }
     return vec4f(color, sum.a);
 }
+
+@fragment
+fn finish(@builtin(position) pixel: vec4f) -> @location(0) vec4f { return finished(pixel); }
+
+@fragment
+fn finish_as_bits(@builtin(position) pixel: vec4f) -> @location(0) vec4u { return bitcast<vec4u>(finished(pixel)); }

@@ -17,7 +17,7 @@ fn standard(in: Fragment, s: Surface) -> vec3f {
         let h = unit(l.xyz + v);
         let nl = saturate(dot(n, l.xyz));
         let f = fresnel(f0, dot(h, v));
-        let seen = unshadowed(lamp, in.point, s.normal, start) * through_fur(lamp, in.point);
+        let seen = unshadowed(lamp, in.point, s.normal, open, start) * through_fur(lamp, in.point);
         light += frame.lamps[lamp].color.rgb * seen * nl * (albedo * (1.0 - f) + f * lobe(s.roughness, l.w, dot(n, h), nl, nv));
     }
     return light;
@@ -63,7 +63,7 @@ fn eye(in: Fragment, s: Surface) -> vec3f {
         let l = frame.lamps[lamp].direction;
         let radius = max(0.6 * l.w, 0.7 * blur);
         let disc = saturate(0.5 + (radius - distance(mirror, l.xyz)) / blur) / (radius * radius);
-        let seen = unshadowed(lamp, in.point, s.normal, start);
+        let seen = unshadowed(lamp, in.point, s.normal, open, start);
         let wrapped = saturate((dot(matt, l.xyz) + 0.15) / 1.15);
         light += frame.lamps[lamp].color.rgb * seen * (albedo * wrapped + shine * disc * step(0.0, dot(wet, l.xyz)));
     }

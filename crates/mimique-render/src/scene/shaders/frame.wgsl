@@ -52,10 +52,16 @@ fn unfold(p: vec2f) -> vec3f {
     return normalize(vec3f(p + select(vec2f(-1.0), vec2f(1.0), p >= vec2f()) * min(z, 0.0), z));
 }
 
-// Skin's factors are kept in eight bits, in which 1 is exact.
+// Skin's factors are kept in bytes, in which 1 is exact.
 const FACTOR = 255.0 / 64.0;
 
 @vertex
 fn cover(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
     return vec4f(vec2f(vec2u(index & 1u, index >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
+}
+
+// Covers the picture behind all skin, so that the depth test leaves only the skin's pixels.
+@vertex
+fn cover_far(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+    return vec4f(vec2f(vec2u(index & 1u, index >> 1u)) * 4.0 - 1.0, 1.0, 1.0);
 }

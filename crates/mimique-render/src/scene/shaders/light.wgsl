@@ -66,7 +66,9 @@ fn dither(pixel: vec2f) -> vec2f {
 }
 
 // The share of a lamp that `point` sees: percentage-closer soft shadows (Fernando, 2005).
-fn unshadowed(lamp: u32, point: vec3f, normal: vec3f, start: vec2f) -> f32 {
+fn unshadowed(lamp: u32, point: vec3f, normal: vec3f, open: f32, start: vec2f) -> f32 {
+    // What faces away or is shut in needs no search. Software drivers skip loops, but not branches.
+    let exposed = smoothstep(-0.25, 0.0, dot(normal, frame.lamps[lamp].direction.xyz)) * smoothstep(0.005, 0.03, open);
     let texel = frame.range.x / SHADOW_SIDE;
     let size = frame.lamps[lamp].direction.w;
     let at = in_shadow_map(lamp, point + normal * (1.5 * texel + 0.0003));
@@ -76,7 +78,7 @@ fn unshadowed(lamp: u32, point: vec3f, normal: vec3f, start: vec2f) -> f32 {
     let widest = min(0.04, 0.06 * size / frame.range.x) + 1.5 / SHADOW_SIDE;
     var way = start;
     var gaps = vec2f(0.0, 1e-6);
-    for (var tap = 0.0; tap < 6.0; tap += 1.0) {
+    for (var tap = 0.0; tap < 6.0 && exposed > 0.0; tap += 1.0) {
         let offset = way * (widest * tap / 5.0);
         let gap = (at.z - shadow_depth(lamp, at.xy + offset)) * frame.range.y;
         let blocks = step(texel + 0.2 * length(offset) * frame.range.x, gap + min(dot(slope, offset), 0.0));
@@ -85,7 +87,7 @@ fn unshadowed(lamp: u32, point: vec3f, normal: vec3f, start: vec2f) -> f32 {
     }
     let radius = clamp(gaps.x / gaps.y * size / frame.range.x, 2.0 / SHADOW_SIDE, widest);
     var seen = 0.0;
-    for (var tap = 0.5; tap < 16.0; tap += 1.0) {
+    for (var tap = 0.5; tap < 16.0 && exposed > 0.0; tap += 1.0) {
         let reach = radius * sqrt(tap / 16.0);
         let offset = way * reach;
         let gap = (at.z - shadow_depth(lamp, at.xy + offset)) * frame.range.y + min(dot(slope, offset), 0.0);
@@ -93,7 +95,7 @@ fn unshadowed(lamp: u32, point: vec3f, normal: vec3f, start: vec2f) -> f32 {
         way = spiral(way);
     }
     let mapped = all(abs(at - 0.5) < vec3f(0.5)) && frame.lamps[lamp].color.w > 0.0;
-    return select(1.0, seen / 16.0, mapped);
+    return select(1.0, exposed * seen / 16.0, mapped);
 }
 
 // The same from four texels, for what is too fine to show a soft edge.

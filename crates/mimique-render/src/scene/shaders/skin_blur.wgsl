@@ -2,7 +2,7 @@
 
 @group(1) @binding(0) var source: texture_2d<f32>;
 @group(1) @binding(1) var albedos: texture_2d<f32>;
-@group(1) @binding(2) var factors: texture_2d<f32>;
+@group(1) @binding(2) var factors: texture_2d<u32>;
 
 struct Stage {
     weights: vec3f,
@@ -14,21 +14,15 @@ struct Stage {
 
 @group(1) @binding(3) var<uniform> stage: Stage;
 
-// Covers the picture behind all skin, so that the depth test leaves only the skin's pixels.
-@vertex
-fn cover_far(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-    return vec4f(vec2f(vec2u(index & 1u, index >> 1u)) * 4.0 - 1.0, 1.0, 1.0);
-}
-
 fn blurred(at: vec2i, way: vec2i) -> vec4f {
     let own = textureLoad(source, at, 0);
-    let scale = textureLoad(factors, at, 0).x * FACTOR;
+    let scale = unpack4x8unorm(textureLoad(factors, at, 0).x).x * FACTOR;
     let millimetres = 1000.0 * pixel_size(frame.eye.w + own.a / 1000.0);
     // In pixels. Below one pixel a sampled Gaussian is too narrow, so it is widened to make up.
     let wanted = max(stage.variance * scale * scale / (millimetres * millimetres), 1e-6);
     let variance = select(wanted, -0.5 / log(0.5 * wanted / (1.0 - wanted)), wanted < 0.3);
-    let stride = max(floor(stage.stride * sqrt(variance) + 0.3), 1.0);
-    let reach = max(3.2 * sqrt(variance), 1.5);
+    let stride = max(floor(stage.stride * sqrt(variance)), 1.0);
+    let reach = max(4.4 * sqrt(variance), 1.5);
     // Distance in depth counts too, so light spreads along the surface and not across gaps.
     let depth_falloff = 0.5 / (max(variance, 1.0) * millimetres * millimetres);
     var sum = vec4f(own.rgb, 1.0);

@@ -3,9 +3,8 @@
 @group(1) @binding(0) var albedos: texture_2d<f32>;
 @group(1) @binding(1) var skin_normals: texture_2d<f32>;
 @group(1) @binding(2) var ambients: texture_2d<f32>;
-@group(1) @binding(3) var factors: texture_2d<f32>;
-@group(1) @binding(4) var depths: texture_2d<f32>;
-@group(1) @binding(5) var<uniform> sharp: vec4f;
+@group(1) @binding(3) var factors: texture_2d<u32>;
+@group(1) @binding(4) var<uniform> sharp: vec4f;
 @group(0) @binding(8) var he_table: texture_2d<f32>;
 
 const F0 = vec3f(0.028);
@@ -61,11 +60,12 @@ struct Lit {
 @fragment
 fn light_skin(@builtin(position) pixel: vec4f) -> Lit {
     let at = vec2i(pixel.xy);
-    let factor = textureLoad(factors, at, 0) * FACTOR;
+    let stored = textureLoad(factors, at, 0);
+    let factor = unpack4x8unorm(stored.x) * FACTOR;
     let albedo = textureLoad(albedos, at, 0);
     let folded = textureLoad(skin_normals, at, 0);
     let ambient = textureLoad(ambients, at, 0);
-    let depth = frame.lens.z * frame.lens.w / mix(frame.lens.w, frame.lens.z, textureLoad(depths, at, 0).r);
+    let depth = bitcast<f32>(stored.y);
     let on_film = (pixel.xy / frame.screen.xy - 0.5) * vec2f(2.0, -2.0) * frame.lens.xy;
     let point = (frame.world_from_view * vec4f(on_film * depth, -depth, 1.0)).xyz;
     let n = unfold(folded.xy);
@@ -82,7 +82,7 @@ fn light_skin(@builtin(position) pixel: vec4f) -> Lit {
         let l = frame.lamps[lamp].direction;
         let color = frame.lamps[lamp].color.rgb * through_fur(lamp, point);
         let facing = dot(smooth_normal, l.xyz);
-        let seen = unshadowed(lamp, point, smooth_normal, start) * smoothstep(-0.2, 0.05, facing);
+        let seen = unshadowed(lamp, point, smooth_normal, open, start);
         // A lamp of some size sets gradually.
         let setting = clamp(dot(n, l.xyz), -0.7 * l.w, 0.7 * l.w) + 0.7 * l.w;
         let nl = max(dot(n, l.xyz), setting * setting / (2.8 * l.w + 1e-6));
@@ -99,7 +99,6 @@ fn light_skin(@builtin(position) pixel: vec4f) -> Lit {
         }
         shine += color * fresnel(F0, dot(h, v)) * gloss * (seen * saturate(dot(n, l.xyz)));
     }
-    if factor.w == 0.0 { discard; }
     entering = min(entering, vec3f(30000.0));
     let leaving = min(shine * factor.z, vec3f(30000.0)) + sharp.rgb * albedo.rgb * entering;
     return Lit(vec4f(entering, relief(depth)), vec4f(leaving, relief(depth)));

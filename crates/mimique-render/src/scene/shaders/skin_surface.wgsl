@@ -68,7 +68,8 @@ struct SkinBuffers {
     @location(1) normals: vec4f,
     // The way to the open sky, the share of it in sight, and the roughness.
     @location(2) ambient: vec4f,
-    @location(3) factors: vec4f,
+    // With the depth.
+    @location(3) factors: vec2u,
 }
 
 @fragment
@@ -94,7 +95,7 @@ fn skin_buffers(in: Fragment, @builtin(front_facing) front: bool) -> SkinBuffers
         vec4f(s.color.rgb, s.occlusion),
         vec4f(fold(n), fold(s.normal)),
         vec4f(fold(normalize(n + in.lean)), in.normal.w, s.roughness),
-        vec4f(material.own[0].xyz / FACTOR, 1.0),
+        vec2u(pack4x8unorm(material.own[0] / FACTOR), bitcast<u32>(view_depth(in.point))),
     );
 }
 
@@ -102,9 +103,10 @@ fn skin_buffers(in: Fragment, @builtin(front_facing) front: bool) -> SkinBuffers
 
 // Skin is lit at pixel centres. A sample at its edge takes the neighbour nearest to it in depth.
 @fragment
-fn stamp(in: Plain) -> @location(0) vec4f {
+fn stamp(in: Plain, @builtin(front_facing) front: bool) -> @location(0) vec4f {
     let own = relief(in.data.w);
-    let close = 1500.0 * pixel_size(in.data.w) + 0.002 * abs(own);
+    // Back faces are mostly hidden, so any skin will do for them.
+    let close = select(24000.0, 2000.0 * pixel_size(in.data.w) + 0.002 * abs(own), front);
     var best = vec4f(0.0, 0.0, 0.0, 25000.0);
     for (var tap = 4; tap < 13 && best.a > close; tap++) {
         let at = vec2i(in.pixel.xy) + vec2i(tap % 3, tap / 3 % 3) - 1;
