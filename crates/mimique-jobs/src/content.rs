@@ -6,7 +6,7 @@ use std::path::Path;
 
 use mimique_core::{Error, Result};
 use mimique_formats::clips::{self, ClipFormat};
-use mimique_formats::{folder, takes, text};
+use mimique_formats::{folder, nifti, takes, text};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -19,7 +19,7 @@ pub(crate) enum Content {
     Builtin,
     /// A rig, a clip or both.
     Gltf,
-    /// A folder of shapes, or one mesh.
+    /// A folder of shapes, one mesh, or a volume with a skin in it.
     Meshes,
     Take(&'static str),
     Clip(ClipFormat),
@@ -49,8 +49,9 @@ fn is_gltf(path: &Path) -> bool {
 
 impl Content {
     pub fn of(path: &Path) -> Result<Self> {
-        if builtin_name(path).is_some() {
-            return Ok(Self::Builtin);
+        if let Some(name) = builtin_name(path) {
+            let is_clip = mimique_heads::MACAQUE_DISPLAYS.contains(&name);
+            return Ok(if is_clip { Self::Clip(ClipFormat::Native) } else { Self::Builtin });
         }
         if path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
             let problem = "a pipe or a device can't be read more than once";
@@ -58,7 +59,7 @@ impl Content {
         }
         let found = if is_gltf(path) {
             Some(Self::Gltf)
-        } else if folder::is_rig(path) {
+        } else if nifti::is_volume(path) || folder::is_rig(path) {
             Some(Self::Meshes)
         } else {
             takes::sniff(path).map(Self::Take).or_else(|| clips::sniff(path).map(Self::Clip))
@@ -77,14 +78,14 @@ impl Content {
         if metadata.map_err(|cause| Error::io(path, &cause))?.len() == 0 {
             return fail("the file is empty", "export or copy it again");
         }
-        match Format::all().find(|format| has_extension(path, format.extension())) {
+        match Format::all().filter(|format| !format.is_in(Format::PHONES)).find(|format| has_extension(path, format.extension())) {
             Some(format) if format.is_in(Format::SCENES) => Ok(Self::Gltf),
             Some(format) if format.is_in(Format::MESHES) => Ok(Self::Meshes),
             Some(Format::Json) => Ok(Self::Clip(ClipFormat::Native)),
             Some(Format::Csv) => Ok(Self::Clip(ClipFormat::Csv)),
             Some(Format::Png) | None => fail(
                 "its content is in no format that Mimique reads",
-                "give a rig (glTF, GLB, VRM, OBJ, PLY), a clip (JSON, CSV) or a take (PC2, MDD, \
+                "give a rig (glTF, GLB, VRM, OBJ, PLY, STL, NIfTI), a clip (JSON, CSV) or a take (PC2, MDD, \
                  NumPy, TRC, C3D)",
             ),
             Some(format) => Ok(Self::Take(format.name())),

@@ -102,7 +102,7 @@ impl Runner {
     }
 
     /// The given landmarks of the target and of the source.
-    fn read_landmarks(
+    pub(crate) fn read_landmarks(
         &mut self,
         given: Option<&Path>,
         target: &Rig,
@@ -116,7 +116,7 @@ impl Runner {
     }
 
     /// Surveys the `rig` in `path`. An error about a given landmark is blamed on its file.
-    fn survey(
+    pub(crate) fn survey(
         &mut self,
         path: &Path,
         rig: &Rig,

@@ -24,6 +24,8 @@ pub struct Settings {
     pub take_units: Option<Units>,
     /// A take's axes, whatever it or `axes` says.
     pub take_axes: Option<Axes>,
+    /// The value between air and skin in an MRI or CT volume. By default it is found.
+    pub threshold: Option<f32>,
     /// The rig's setup file, in place of the one beside it.
     pub setup: Option<PathBuf>,
     /// The animation to read from a glTF file that has several.

@@ -101,6 +101,9 @@ impl Runner {
             if !rig.shapes.is_empty() {
                 let message = "one mesh holds only the neutral; end -o in / to get the shapes too";
                 warnings.push(WarningKind::Dropped, message);
+            } else if !rig.grooms.is_empty() {
+                let message = "one mesh can't hold fur; end -o in / to get it too";
+                warnings.push(WarningKind::Dropped, message);
             }
             folder::write_mesh(path, &rig.mesh, rig.space)
         })?;

@@ -27,7 +27,7 @@ pub(crate) fn carry(
     let mut rig = transfer_rig(template, &points, &transfer, progress, warnings)?;
     if !twin.is_identity() {
         renumber_vertices(&mut rig, twin);
-        rig.mesh = head.mesh.clone();
+        (rig.mesh, rig.grooms) = (head.mesh.clone(), head.grooms.clone());
     }
     Ok(rig)
 }

@@ -58,6 +58,9 @@ pub fn transfer_rig(
     if let Some(mask) = &options.mask {
         apply_mask(&mut rig, mask.weights(), warnings);
     }
+    for groom in &mut rig.grooms {
+        *groom = mimique_groom::carry(groom, &source.mesh.points, &rig.mesh)?;
+    }
     rig.validate().map(|()| rig)
 }
 

@@ -131,10 +131,8 @@ fn with_shoulders(mesh: &Mesh, points: &[Vec3], copies: &[u32], skin: &[bool]) -
 }
 
 /// Whether the skin faces its own middle, as after a mirroring export.
-fn is_inside_out(skin: &Skin) -> bool {
-    let areas = skin.areas();
-    let moment: Vec3 = skin.points.iter().zip(&areas).map(|(&point, &area)| point * area).sum();
-    let middle = moment / areas.iter().sum::<f32>();
+pub fn is_inside_out(skin: &Skin) -> bool {
+    let (areas, middle) = (skin.areas(), skin.middle());
     let outwards = |v: usize| skin.normals[v].dot(skin.points[v] - middle) * areas[v];
     (0..skin.len()).map(outwards).sum::<f32>() < 0.0
 }

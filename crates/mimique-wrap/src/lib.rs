@@ -3,7 +3,7 @@
 //! [`wrap`] warps the source roughly onto the target by the landmarks that their surveys share,
 //! then draws its skin onto the target's with falling stiffness. Both skins are labelled as upper
 //! or lower and inside or outside, and only like is matched with like. Eyeballs, teeth and lashes
-//! follow, each in its own way.
+//! follow, each in its own way. [`wrap_scan`] does without the target's survey.
 
 mod correspond;
 mod distance;
@@ -20,6 +20,7 @@ mod parts;
 mod register;
 mod riders;
 mod rim;
+mod scan;
 mod sides;
 mod skin;
 mod warp;
@@ -38,6 +39,7 @@ use crate::head::Head;
 use crate::inside::{Shell, outer_skin};
 use crate::parts::Motion;
 use crate::register::{FINE, Registration, STEPS};
+pub use crate::scan::{ScanWrap, wrap_scan};
 use crate::skin::Skin;
 
 /// A wrap whose 95th percentile is further off than this many head sizes gets a warning.
@@ -129,7 +131,18 @@ pub fn wrap(
     let points = points.into_iter().map(|point| frame.to_mesh(point)).collect();
     let on_source = correspond::on_source(&source, &skin, &target, &light)?;
     let distance = Distance::between(&skin, &light, frame.size);
-    if distance.most > POOR_FIT * frame.size && options.stiffness <= 1.0 {
+    warn_if_poor(distance, frame.size, options, warnings);
+    progress.advance(1)?;
+    Ok(Wrap { points, on_source, distance })
+}
+
+fn warn_if_poor(
+    distance: Distance,
+    head_size: f32,
+    options: &WrapOptions,
+    warnings: &mut Warnings,
+) {
+    if distance.most > POOR_FIT * head_size && options.stiffness <= 1.0 {
         let message = format!(
             "the wrap fits poorly: a twentieth of the head is over {:.1} mm off; \
              add landmarks where the two heads differ most",
@@ -137,8 +150,6 @@ pub fn wrap(
         );
         warnings.push(WarningKind::Unmatched, message);
     }
-    progress.advance(1)?;
-    Ok(Wrap { points, on_source, distance })
 }
 
 /// Loosens the grip of the vertices that `mask` names.

@@ -63,7 +63,7 @@ impl<'a> Matcher<'a> {
 }
 
 /// Each vertex of `skin` that has its like on the `other`, with how far to trust the match.
-fn matches(skin: &Skin, other: &Finder, reach: f32) -> Vec<(usize, Hit, f32)> {
+pub fn matches(skin: &Skin, other: &Finder, reach: f32) -> Vec<(usize, Hit, f32)> {
     let taste = Taste { reach, turn: TURN * reach, aligned: ALIGNED };
     let find = |vertex: usize| {
         let own = skin.vertex_probe(vertex);

@@ -121,6 +121,13 @@ impl Skin {
         areas.into_iter().map(|area| area.max(least)).collect()
     }
 
+    /// The centre of its area.
+    pub fn middle(&self) -> Vec3 {
+        let areas = self.areas();
+        let moment: Vec3 = self.points.iter().zip(&areas).map(|(&point, &area)| point * area).sum();
+        moment / areas.iter().sum::<f32>()
+    }
+
     /// Each edge with its cotangent weight.
     pub fn weighted_edges(&self) -> Vec<(u32, u32, f64)> {
         let mut edges = Vec::new();

@@ -73,7 +73,7 @@ impl Warp {
 }
 
 /// Whether the points fix a rotation: some lie off the line by a hundredth of its length.
-fn spans_plane(points: impl Iterator<Item = DVec3> + Clone) -> bool {
+pub fn spans_plane(points: impl Iterator<Item = DVec3> + Clone) -> bool {
     let Some(first) = points.clone().next() else { return false };
     let offsets = points.map(move |point| point - first);
     let longest = offsets.clone().max_by(|a, b| a.length().total_cmp(&b.length()));

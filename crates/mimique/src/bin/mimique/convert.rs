@@ -25,6 +25,9 @@ pub struct Args {
     /// The rig that a clip plays on, or whose units and polygons a cache shares
     #[arg(long)]
     rig: Option<PathBuf>,
+    /// The value between air and skin in a NIfTI volume [default: found]
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    threshold: Option<f32>,
     #[command(flatten)]
     files: Files,
 }
@@ -32,6 +35,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, runner: &mut Runner, console: &mut Console) -> Result<()> {
         let output = self.files.apply(&mut runner.settings);
+        runner.settings.threshold = self.threshold;
         let written = runner.convert(&self.input, self.rig.as_deref(), &output)?;
         console.done(&self.input, &written, &runner.warnings)
     }

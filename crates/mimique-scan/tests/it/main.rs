@@ -1,0 +1,4 @@
+//! Volumes and sculpts whose true forms are known.
+
+mod detail;
+mod volume;
