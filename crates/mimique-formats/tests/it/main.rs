@@ -2,4 +2,8 @@
 mod clips;
 mod geometry;
 mod gltf;
+mod guides;
+mod look;
+mod scans;
 mod setup;
+mod speech;

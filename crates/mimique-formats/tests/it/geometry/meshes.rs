@@ -84,6 +84,7 @@ pub fn painted_dome() -> Mesh {
     mesh.colors = (0..49).map(|v| [v as f32 / 255.0, 1.0, 0.0, 1.0]).collect();
     mesh.materials = vec![Material::new("chin skin"), Material::new("brow")];
     mesh.materials[1].base_color = [0.1, 0.2, 0.3, 0.5];
+    mesh.materials[1].alpha = mimique_mesh::Alpha::Blend;
     mesh.polygon_materials = (0..36).map(|face| u32::from(face >= 6)).collect();
     mesh.groups = vec![Group::new("corner", vec![0]), Group::new("patch", vec![0, 1, 35])];
     mesh

@@ -4,6 +4,7 @@ mod animation;
 mod damage;
 mod extension;
 mod geometry;
+mod materials;
 mod player;
 mod samples;
 mod sketch;

@@ -22,6 +22,7 @@ pub fn mesh() -> Mesh {
     mesh.colors = (0..8).map(|i| [i as f32 / 8.0, 0.5, 0.25, 1.0]).collect();
     mesh.materials = ["skin", "unused", "lips"].map(Material::new).into();
     mesh.materials[2].base_color = [0.6, 0.1, 0.1, 0.5];
+    mesh.materials[2].alpha = mimique_mesh::Alpha::Blend;
     mesh.polygon_materials = vec![2, 0, 0];
     mesh.groups = vec![Group::new("mouth", vec![2, 0]), Group::new("empty", Vec::new())];
     mesh
@@ -99,11 +100,12 @@ pub fn assert_plays(file: &Opened, rig: &Rig, clip: &Clip, space: FileSpace) {
         let time = key.map(|key| rate().time(key));
         let curves = rig.graph.controls().map(|node| clip.curve(&node.name).unwrap());
         let values = time.map_or(rig.graph.defaults(), |t| curves.map(|c| c.value_at(t)).collect());
-        let (points, head) = (rig.pose(&values), time.map_or(Pose::IDENTITY, |t| clip.head_at(t)));
+        let (mut points, head) = (Vec::new(), time.map_or(Pose::IDENTITY, |t| clip.head_at(t)));
+        rig.pose_moved(&mimique_rig::Relaxers::new(rig), &values, (rig.neck(), head), &mut points);
         let mut shown: Vec<Vec3> = sketch.play(key).into_iter().map(|p| space.import(p)).collect();
         assert_eq!(shown.len(), triangles.len() * 3);
         for &vertex in triangles.as_flattened() {
-            let expected = head.apply(points[vertex as usize].as_dvec3()).as_vec3();
+            let expected = points[vertex as usize];
             let found = shown.iter().position(|point| point.distance(expected) < 2e-6);
             shown.swap_remove(found.unwrap_or_else(|| panic!("key {key:?} lacks vertex {vertex}")));
         }
