@@ -21,9 +21,10 @@ pub type Feature = [[f32; CEPSTRA]; STREAMS];
 /// Padded to a whole vector.
 type Cepstra = [f32; 16];
 
-/// Stretches run from 0.79 to 1.59, a semitone apart.
+/// Stretches run from 0.84 to 1.68, a semitone apart. Only every third is tried.
 const WARPS: usize = 13;
-const UNWARPED: usize = 4;
+const UNWARPED: usize = 3;
+const STRIDE: usize = 3;
 
 /// The mean cepstra from which PocketSphinx starts on live speech, with this model.
 const USUAL_MEAN: [f32; CEPSTRA - 1] =
@@ -33,7 +34,36 @@ const USUAL_MEAN: [f32; CEPSTRA - 1] =
 pub fn features(model: &Model, spectra: &Spectra, frames: Range<usize>) -> Vec<Feature> {
     let mean = mean(spectra, frames.clone());
     let warp = Warp::get(best_warp(model, spectra, frames.clone(), &mean));
-    warp.features(spectra, frames, &mean)
+    let mut features = warp.features(spectra, frames.clone(), &mean);
+    let gains = gains(spectra, frames, &features);
+    for cepstra in features.as_flattened_mut() {
+        cepstra.iter_mut().zip(gains).for_each(|(value, gain)| *value *= gain);
+    }
+    features
+}
+
+/// Noise and reverberation flatten a spectrum's changes, and a synthesiser may exaggerate them.
+/// These factors bring the level, the tilt and the detail part of the way back.
+fn gains(spectra: &Spectra, frames: Range<usize>, features: &[Feature]) -> [f32; CEPSTRA] {
+    let (mut sums, mut count) = ([0.0; CEPSTRA], 1e-6);
+    for (frame, [cepstra, ..]) in frames.zip(features) {
+        if spectra.levels[frame] > spectra.threshold || spectra.near_speech[frame] && knob!("ALLVAR", 0.0) > 0.0 {
+            let weight = spectra.change(frame);
+            sums.iter_mut().zip(cepstra).for_each(|(sum, value)| *sum += weight * value * value);
+            count += weight;
+        }
+    }
+    let spreads = [sums[0], sums[1], sums[2..].iter().sum::<f32>() / 11.0].map(|sum| (sum / count).sqrt());
+    if knob!("DEBUG", 0.0) > 0.0 {
+        eprintln!("spread {spreads:?}");
+    }
+    let usual = [knob!("S0", 12.0), knob!("S1", 15.0), knob!("S2", 15.0)];
+    let powers = [knob!("A0", 0.0), knob!("A1", 0.0), knob!("A2", 0.0)];
+    let trust = count / (count + 50.0);
+    std::array::from_fn(|order| {
+        let group = order.min(2);
+        (usual[group] / spreads[group].max(1e-3)).clamp(0.5, 2.0).powf(trust * powers[group])
+    })
 }
 
 /// A held sound counts for little, and a line with few sounds leans on the usual mean.
@@ -76,27 +106,24 @@ fn best_warp(model: &Model, spectra: &Spectra, frames: Range<usize>, mean: &Band
     let senones: Vec<_> = vowels
         .flat_map(|vowel| model.plain_senones(model.triphones.bases[vowel as usize]))
         .collect();
-    let mut known = [None; WARPS];
-    let mut likelihood = |warp: usize| {
-        *known[warp].get_or_insert_with(|| {
-            let features = Warp::get(warp).features_at(spectra, sample.clone(), mean);
-            let scores = model.score(&features, &senones);
-            let sum: f32 = scores.rows().map(|row| row.iter().copied().fold(f32::MIN, max)).sum();
-            let steps = warp as f32 - UNWARPED as f32;
-            // A short line says little about its speaker.
-            let doubt = knob!("WDOUBT", 3.0) / loud.len().min(100) as f32;
-            sum / SAMPLE as f32 - doubt * steps * steps - knob!("WJAC", 0.0) * steps
-        })
+    let likelihood = |warp: usize| {
+        let features = Warp::get(warp).features_at(spectra, sample.clone(), mean);
+        let scores = model.score(&features, &senones);
+        let sum: f32 = scores.rows().map(|row| row.iter().copied().fold(f32::MIN, max)).sum();
+        // The model knows usual voices unstretched, and a short line says little of its speaker.
+        let doubt = knob!("WDOUBT", 12.0) / loud.len().min(200) as f32;
+        sum / SAMPLE as f32 - doubt * (warp as f32 - UNWARPED as f32).powi(2)
     };
-    let mut best =
-        if likelihood(UNWARPED + 3) > likelihood(UNWARPED) { UNWARPED + 3 } else { UNWARPED };
-    for step in [1, -1] {
-        while let Some(next) = best.checked_add_signed(step).filter(|&next| next < WARPS)
-            && likelihood(next) > likelihood(best)
-        {
-            best = next;
-        }
+    let (mut best, mut below) = (UNWARPED, None);
+    let (mut here, mut above) = (likelihood(best), likelihood(best + STRIDE));
+    while above > here && best + 2 * STRIDE < WARPS {
+        best += STRIDE;
+        (below, here, above) = (Some(here), above, likelihood(best + STRIDE));
     }
+    let below = below.unwrap_or_else(|| likelihood(best - STRIDE));
+    // The top of the parabola through the three.
+    let shift = 0.5 * (above - below) / (2.0 * here - above - below).max(1e-3);
+    let best = (best as f32 + STRIDE as f32 * shift.clamp(-1.0, 1.0)).round() as usize;
     if knob!("DEBUG", 0.0) > 0.0 {
         eprintln!("warp {}", best as i32 - UNWARPED as i32);
     }

@@ -105,7 +105,9 @@ pub fn judge(words: &[Word], pieces: &[Piece], timing: Timing) -> Alignment {
 
     let indices: Vec<_> = (0..words.len()).collect();
     let unspoken = indices.split(|&word| heard[word]).rev().max_by_key(|run| run.len());
-    let mismatch = if quality * of_text.max(of_audio) < f64::from(knob!("DIFFERENT", 0.25)) {
+    // An odd voice fits badly too, but its words still cover the speech.
+    let least_fit = if of_text.min(of_audio) < 0.85 { -2.0 } else { -4.5 };
+    let mismatch = if fit < least_fit || of_text.max(of_audio) < 0.7 {
         Some(Mismatch::Different)
     } else if let Some(run @ [first, ..]) = unspoken.filter(|_| of_text <= of_audio) {
         let words = run.iter().map(|&word| words[word].text.clone()).collect();

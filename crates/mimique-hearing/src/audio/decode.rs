@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek};
 use std::path::Path;
 
 use mimique_core::{Error, Result};
-use opus_decoder::OpusMultistreamDecoder;
+use ropus::OpusMSDecoder;
 use symphonia::core::codecs::audio::well_known::{CODEC_ID_MP3, CODEC_ID_OPUS};
 use symphonia::core::codecs::audio::{AudioDecoder, AudioDecoderOptions};
 use symphonia::core::errors::Error as Fault;
@@ -14,45 +14,51 @@ use symphonia::core::formats::{FormatReader, Track, TrackType};
 use symphonia::core::io::MediaSourceStream;
 use symphonia::core::packet::Packet;
 
-use super::{Audio, Builder, sphere};
+use super::{Audio, Builder, pcm, sphere, wav};
 
 pub const FORMATS: &str = "export it as WAV, FLAC, Ogg Vorbis, Opus or MP3";
 pub const AGAIN: &str = "export or copy it again";
+/// Bytes that tell the format, and hold a SPHERE header.
+const HEAD: usize = 4096;
+/// LAME's delay and a decoder's, for an MP3 that doesn't state its own.
+const USUAL_MP3_DELAY: u64 = 576 + 529;
+/// Frames in a packet of 120 ms.
+const LONGEST_OPUS: usize = 1920;
 
 /// Whether a file that starts with `head` is in a format that [`Audio::read`] knows. Twelve bytes
 /// are enough.
 pub fn is_audio(head: &[u8]) -> bool {
     let form = head.get(8..12).unwrap_or_default();
     match head {
-        [b'R', b'I', b'F', b'F', ..] => form == b"WAVE",
         [b'F', b'O', b'R', b'M', ..] => form == b"AIFF" || form == b"AIFC",
         [b'f', b'L', b'a', b'C', ..] | [b'O', b'g', b'g', b'S', 0, ..] => true,
         [b'I', b'D', b'3', 2..=4, ..] => true,
         // A frame of MPEG layer 3 with a valid bit rate and sample rate.
         [0xff, kind, rates, ..] => kind & 0xe6 == 0xe2 && rates >> 4 != 15 && rates & 12 != 12,
-        _ => head.starts_with(sphere::MAGIC),
+        _ => wav::is_wav(head) || head.starts_with(sphere::MAGIC),
     }
 }
 
 pub fn read(path: &Path) -> Result<Audio> {
     let failed = |cause| Error::io(path, &cause);
     let mut file = File::open(path).map_err(failed)?;
-    let mut head = Vec::with_capacity(12);
-    (&mut file).take(12).read_to_end(&mut head).map_err(failed)?;
-    file.rewind().map_err(failed)?;
+    let mut head = Vec::with_capacity(HEAD);
+    (&mut file).take(HEAD as u64).read_to_end(&mut head).map_err(failed)?;
     if head.is_empty() {
         return Err(Error::input("the file is empty", AGAIN));
     }
     if head.starts_with(sphere::MAGIC) {
-        return sphere::read(path, file);
+        return pcm::read(path, file, sphere::layout(&head)?);
     }
-    // A program that writes to a pipe can't know the length, and states a huge one.
-    let piped = matches!(
-        head[..],
-        [b'R', b'I', b'F', b'F', _, 0xf0..=0xff, 0xff, 0x7f | 0xff, ..]
-            | [b'R', b'I', b'F', b'F', _, 0, 0, 0x80, ..]
-    );
-
+    if wav::is_wav(&head)
+        && let Some(layout) = wav::layout(path, &mut file, &head)?
+    {
+        return pcm::read(path, file, layout);
+    }
+    if let Some(name) = unread(&head) {
+        return Err(Error::input(format!("the file is {name}, which Mimique doesn't read"), FORMATS));
+    }
+    file.rewind().map_err(failed)?;
     let source = MediaSourceStream::new(Box::new(file), Default::default());
     let probe = symphonia::default::get_probe();
     let mut reader = probe
@@ -62,21 +68,33 @@ pub fn read(path: &Path) -> Result<Audio> {
             false => Error::input("this isn't audio in a format that Mimique reads", FORMATS),
         })?;
     let mut builder = None;
-    while read_track(path, reader.as_mut(), piped, &mut builder)? {}
+    while read_track(path, reader.as_mut(), &mut builder)? {}
     Ok(builder.map(Builder::finish).unwrap_or_default())
+}
+
+/// Other formats that audio comes in.
+fn unread(head: &[u8]) -> Option<&'static str> {
+    Some(match head {
+        [_, _, _, _, b'f', b't', b'y', b'p', ..] => "MP4 or M4A, with AAC or the like",
+        [0xff, 0xf1 | 0xf9, ..] => "AAC",
+        [0x1a, 0x45, 0xdf, 0xa3, ..] => "WebM or Matroska",
+        [0x30, 0x26, 0xb2, 0x75, ..] => "Windows Media",
+        _ if head.starts_with(b"caff") => "Core Audio",
+        _ if head.starts_with(b"version https://git-lfs") => "a Git LFS pointer",
+        _ => return None,
+    })
 }
 
 /// Reads the default track, and says whether another is chained to it.
 fn read_track(
     path: &Path,
     reader: &mut dyn FormatReader,
-    piped: bool,
     builder: &mut Option<Builder>,
 ) -> Result<bool> {
     let track = reader.default_track(TrackType::Audio).cloned();
     let track = track.ok_or_else(|| Error::input("the file holds no audio track", FORMATS))?;
     let mut codec = Codec::new(&track).map_err(|fault| explain(path, fault))?;
-    let stated = codec.frames.filter(|_| !piped);
+    let stated = codec.frames;
     let (mut samples, mut frames) = (Vec::new(), 0);
     let chained = loop {
         let seconds = builder.as_ref().map_or(0.0, Builder::seconds);
@@ -88,7 +106,8 @@ fn read_track(
             Err(Fault::ResetRequired) => break true,
             Err(Fault::IoError(cause))
                 if cause.kind() == io::ErrorKind::UnexpectedEof
-                    && (piped || stated.is_some_and(|stated| frames >= stated) && !codec.ogg) =>
+                    && !codec.ogg
+                    && stated.is_some_and(|stated| frames >= stated) =>
             {
                 break false;
             }
@@ -149,7 +168,8 @@ struct Codec {
 
 enum Decoder {
     Symphonia(Box<dyn AudioDecoder>),
-    Opus(OpusMultistreamDecoder, usize),
+    /// With its number of channels and its buffer.
+    Opus(OpusMSDecoder, usize, Vec<i16>),
 }
 
 impl Codec {
@@ -161,8 +181,10 @@ impl Codec {
         if parameters.codec == CODEC_ID_OPUS {
             let decoder = opus(parameters.extra_data.as_deref().unwrap_or_default());
             let decoder = decoder.ok_or(Fault::DecodeError("opus: invalid header"))?;
-            let frames = track.num_frames.map(|frames| frames.saturating_sub(delay));
-            return Ok(Self { decoder, rate, ogg: true, skip: delay, frames, slack: 0 });
+            // Opus counts at 48 kHz, and decodes straight to 16.
+            let frames = track.num_frames.map(|frames| frames.saturating_sub(delay) / 3);
+            let rate = f64::from(Audio::RATE);
+            return Ok(Self { decoder, rate, ogg: true, skip: delay / 3, frames, slack: 0 });
         }
         // Without an encoder's tag an MP3's length is a guess, which mustn't trim it.
         let mp3 = parameters.codec == CODEC_ID_MP3;
@@ -172,7 +194,7 @@ impl Codec {
             decoder: Decoder::Symphonia(decoder),
             rate,
             ogg: false,
-            skip: if mp3 { delay } else { 0 },
+            skip: if mp3 { track.delay.map_or(USUAL_MP3_DELAY, u64::from) } else { 0 },
             frames: track.num_frames.filter(|_| !mp3 || track.delay.is_some()),
             // Encoders differ on whether the tag's own frame counts.
             slack: if mp3 { 1152 } else { 0 },
@@ -191,13 +213,14 @@ impl Codec {
                 decoded.copy_to_vec_interleaved(samples);
                 Ok((decoded.spec().rate(), decoded.num_planes().max(1)))
             }
-            Decoder::Opus(decoder, channels) => {
-                // A packet lasts 120 ms at most.
-                samples.resize(5760 * *channels, 0.0);
-                let frames = decoder.decode_float(&packet.data, samples, false);
+            Decoder::Opus(decoder, channels, buffer) => {
+                let length = packet.data.len() as i32;
+                let frames = decoder.decode(Some(&packet.data), length, buffer, LONGEST_OPUS as i32, false);
                 let frames = frames.map_err(|_| Fault::DecodeError("opus: invalid packet"))?;
-                samples.truncate(frames * *channels);
-                Ok((48_000, *channels))
+                let decoded = &buffer[..frames as usize * *channels];
+                samples.clear();
+                samples.extend(decoded.iter().map(|&sample| f32::from(sample) / 32768.0));
+                Ok((Audio::RATE, *channels))
             }
         }
     }
@@ -207,10 +230,10 @@ impl Codec {
 fn opus(head: &[u8]) -> Option<Decoder> {
     let channels = usize::from(*head.get(9)?);
     let (streams, coupled, mapping) = match *head.get(18..)? {
-        [0, ..] => (1, channels.checked_sub(1)?, [0, 1].get(..channels)?),
+        [0, ..] => (1, channels.checked_sub(1)? as i32, [0, 1].get(..channels)?),
         [_, streams, coupled, ..] => (streams.into(), coupled.into(), head.get(21..21 + channels)?),
         _ => return None,
     };
-    let decoder = OpusMultistreamDecoder::new(48_000, channels, streams, coupled, mapping).ok()?;
-    Some(Decoder::Opus(decoder, channels))
+    let decoder = OpusMSDecoder::new(Audio::RATE as i32, channels as i32, streams, coupled, mapping).ok()?;
+    Some(Decoder::Opus(decoder, channels, vec![0; LONGEST_OPUS * channels]))
 }

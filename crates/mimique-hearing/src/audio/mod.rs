@@ -1,8 +1,10 @@
 //! A recording, as mono at 16 kHz.
 
 mod decode;
+mod pcm;
 mod resample;
 mod sphere;
+mod wav;
 
 use std::ops::Range;
 use std::path::Path;
@@ -139,6 +141,10 @@ struct Channel {
 
 impl Builder {
     fn new(rate: u32, channels: usize) -> Result<Self> {
+        if !(1..=256).contains(&channels) {
+            let problem = format!("the audio has {channels} channels");
+            return Err(Error::input(problem, "export the voice alone"));
+        }
         Ok(Self {
             rate,
             channels: vec![Channel::default(); channels],

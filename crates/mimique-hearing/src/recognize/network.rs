@@ -99,7 +99,7 @@ impl Network {
         let mut scores = model.score(features, &senones);
         let silence = usize::from(self.columns.middle[Phone::SIL as usize]);
         // Neighbouring frames overlap and share their slopes, so each is worth less than it claims.
-        let scale = knob!("RSCALE", 0.3);
+        let scale = knob!("RSCALE", 0.22);
         for row in scores.rows_mut() {
             let noise = row[self.mixtures.len()..].iter().copied().fold(f32::MIN, max);
             row[silence] = max(row[silence], noise - knob!("RNOISE", 2.0));
