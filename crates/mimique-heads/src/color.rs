@@ -1,10 +1,16 @@
-//! Colours for painting vertices.
+//! Colours for painting heads.
+
+use std::sync::LazyLock;
 
 use glam::Vec3;
 
 /// Linear RGB from a colour written as `0xRRGGBB`.
+#[inline]
 pub fn srgb(hex: u32) -> Vec3 {
-    Vec3::from([16, 8, 0].map(|shift| ((hex >> shift & 0xff) as f32 / 255.0).powf(2.2)))
+    static LEVELS: LazyLock<[f32; 256]> =
+        LazyLock::new(|| std::array::from_fn(|level| (level as f32 / 255.0).powf(2.2)));
+    let ([_, red, green, blue], levels) = (hex.to_be_bytes(), &*LEVELS);
+    Vec3::new(levels[red as usize], levels[green as usize], levels[blue as usize])
 }
 
 /// Lays sRGB colours over `base` in turn, each at its strength.

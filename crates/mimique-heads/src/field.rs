@@ -10,6 +10,8 @@ pub(crate) enum Blob {
     Egg(Vec3, Vec3),
     /// A tapering rod: each end and its radius.
     Rod(Vec3, f32, Vec3, f32),
+    /// A bent rod: three points that it passes through, and its radius.
+    Bow([Vec3; 3], f32),
 }
 
 impl Blob {
@@ -26,6 +28,15 @@ impl Blob {
                 let axis = to - from;
                 let along = ((point - from).dot(axis) / axis.length_squared()).clamp(0.0, 1.0);
                 point.distance(from + axis * along) - mix(first, last, along)
+            }
+            Self::Bow([from, middle, to], radius) => {
+                let (axis, bend) = ((to - from) / 2.0, (to + from) / 2.0 - middle);
+                let arm = |t: f32| point - middle - (axis + bend * t) * t;
+                let nearer = |t: f32, _| {
+                    let tangent = axis + bend * (2.0 * t);
+                    (t + arm(t).dot(tangent) / tangent.length_squared()).clamp(-1.0, 1.0)
+                };
+                arm((0..3).fold(0.0, nearer)).length() - radius
             }
         }
     }

@@ -27,16 +27,8 @@ pub enum Part {
     Tongue,
 }
 
-/// Each material's name, linear colour and roughness. White ones are coloured by their vertices.
-const MATERIALS: [(&str, [f32; 3], f32); 7] = [
-    ("coat", [1.0; 3], 0.95),
-    ("skin", [1.0; 3], 0.62),
-    ("mouth", [1.0; 3], 0.8),
-    ("eye", [1.0; 3], 0.1),
-    ("gums", [0.5, 0.13, 0.14], 0.4),
-    ("teeth", [0.86, 0.8, 0.66], 0.3),
-    ("tongue", [0.58, 0.15, 0.18], 0.4),
-];
+/// The names of the materials, which each head defines.
+const MATERIALS: [&str; 7] = ["coat", "skin", "mouth", "eye", "gums", "teeth", "tongue"];
 
 /// Materials from their names, linear colours and roughness.
 pub fn materials(table: &[(&str, [f32; 3], f32)]) -> Vec<Material> {
@@ -79,10 +71,8 @@ pub struct Vertex {
     pub lid: f32,
     /// Its ring's angle round the eye, anticlockwise from the outer corner.
     pub lid_angle: f32,
-    /// Its column and row, if it is on the skin's grid.
-    pub cell: Option<Vec2>,
     pub part: Part,
-    /// Linear RGB. The skin is painted last, and multiplied by this.
+    /// Linear RGB. The macaque's paint is multiplied by this.
     pub color: Vec3,
     pub uv: Vec2,
 }
@@ -90,7 +80,7 @@ pub struct Vertex {
 impl Vertex {
     pub fn new(at: Vec3, part: Part) -> Self {
         let (color, uv) = (Vec3::ONE, Vec2::ZERO);
-        Self { at, anchor: at, follow: 1.0, lid: 0.0, lid_angle: 0.0, cell: None, part, color, uv }
+        Self { at, anchor: at, follow: 1.0, lid: 0.0, lid_angle: 0.0, part, color, uv }
     }
 
     pub fn tinted(self, color: Vec3) -> Self {
@@ -235,7 +225,7 @@ impl Half {
         }
         mesh.points = vertices.iter().map(|vertex| vertex.at * METERS_PER_MM).collect();
         mesh.colors = vertices.iter().map(|vertex| vertex.color.extend(1.0).to_array()).collect();
-        mesh.materials = materials(&MATERIALS);
+        mesh.materials = MATERIALS.map(Material::new).into();
 
         // A polygon belongs to the innermost part that it touches. Sorting keeps each part in one run.
         let part_of = |polygon: &[u32]| {

@@ -1,25 +1,30 @@
-//! A stylised rhesus macaque.
+//! A rhesus macaque.
 //!
 //! [`proportions`] holds an implicit sculpt. [`skin`] casts a quad grid onto it, the
-//! [`parts`] add their edge loops and pieces, and [`paint`] finishes the surface. That
-//! half is mirrored, and [`actions`] works out each shape from the same landmarks.
+//! [`parts`] add their edge loops and pieces, and [`relief`] embosses it. That half is
+//! mirrored, and [`actions`] works out each shape from the same landmarks. [`paint`] makes
+//! the maps, and [`grooms`] grows the hair that [`coat`] describes.
 
 mod actions;
 mod anatomy;
+mod coat;
 mod displays;
+mod grooms;
+mod noise;
 mod paint;
 mod parts;
 mod proportions;
+mod relief;
 mod skin;
 
 use mimique_rig::Rig;
 
 pub use displays::{MACAQUE_DISPLAYS, macaque_display};
 
-/// A life-size, stylised rhesus macaque head with the 52 ARKit controls.
+/// A life-size rhesus macaque head, with fur.
 ///
-/// It has eyeballs, lids, a mouth lining, gums, teeth, a tongue, UVs, vertex colours
-/// and a stated anatomy. Every call builds the same rig afresh.
+/// Its controls are ARKit's 52, 17 MaqFACS action units and 6 of identity. Every call builds
+/// the same rig afresh, and each map is painted when it is first read.
 ///
 /// ```
 /// let rig = mimique_heads::macaque();
@@ -32,15 +37,18 @@ pub fn macaque() -> Rig {
     parts::nostril::add(&mut skin);
     parts::ear::add(&mut skin);
     let mut half = skin.relaxed();
-    paint::finish(&mut half);
+    relief::emboss(&mut half);
     parts::eye::add_eyeball(&mut half);
     parts::teeth::add(&mut half);
     let whole = half.mirrored();
+    let atlas = paint::Atlas::new(&whole);
 
     let mut rig = Rig::default();
     (rig.shapes, rig.graph) =
         actions::shapes(&whole).expect("the actions name each other correctly");
     rig.anatomy = anatomy::describe(&whole, &lips, &lids);
+    rig.grooms = grooms::all(&whole, &atlas).expect("the grooms' settings are in range");
     rig.mesh = whole.mesh;
+    (rig.mesh.materials, rig.mesh.colors) = (paint::materials(&atlas), Vec::new());
     rig
 }

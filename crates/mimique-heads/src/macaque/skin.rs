@@ -25,16 +25,20 @@ const FANS: [(usize, Vec4); 10] = [
     (10, vec4(19.0, 3.0, 19.0, 35.0)),
     (16, vec4(BROW[1].y - 5.0, 5.0, 5.5, 22.0)),
     (32, vec4(EYE.y - 12.0, 10.0, 0.0, 15.0)),
-    (52, vec4(MOUTH.y + 21.0, 15.0, -11.0, 10.0)),
-    (64, vec4(MOUTH.y + 7.0, 12.0, -19.0, 6.0)),
-    (72, vec4(MOUTH.y - 8.0, 0.0, -25.0, -4.0)),
+    (52, vec4(MOUTH.y + 18.3, 15.0, -11.0, 10.0)),
+    (64, vec4(MOUTH.y + 2.0, 12.0, -15.5, 6.0)),
+    (72, vec4(MOUTH.y - 9.0, 0.0, -25.0, -4.0)),
     (77, vec4(NECK_BASE.y + 14.0, -12.0, -9.0, 0.0)),
     (LAST_ROW, vec4(NECK_BASE.y, NECK_BASE.z, 0.0, 0.0)),
 ];
 
 /// Degrees from the front at some columns. They crowd where the face has detail.
-const AZIMUTHS: [(usize, f32); 6] =
-    [(0, 0.0), (7, 12.5), (21, 46.0), (37, 96.0), (44, 130.0), (LAST_COLUMN, 180.0)];
+const AZIMUTHS: [(usize, f32); 7] =
+    [(0, 0.0), (1, 0.9), (7, 12.5), (21, 46.0), (37, 96.0), (44, 130.0), (LAST_COLUMN, 180.0)];
+
+/// How far from the middle of the UV map some columns lie. The bare face and the ears get the most texels.
+const UV_COLUMNS: [(usize, f32); 5] =
+    [(0, 0.0), (24, 0.28), (38, 0.37), (44, 0.465), (LAST_COLUMN, 0.495)];
 
 /// The skin takes the UV map above this line.
 pub const SKIN_UV_FLOOR: f32 = 0.22;
@@ -88,9 +92,8 @@ fn grid_vertex(row: usize, column: usize) -> Vertex {
     let (up, level) = mix(fan.w, fan.z, 0.5 + 0.5 * ahead).to_radians().sin_cos();
     let at = cast(head, vec3(0.0, fan.x, fan.y), vec3(across * level, up, ahead * level));
     let down = row as f32 / (LAST_ROW + 1) as f32;
-    let uv =
-        vec2(0.5 + 0.495 * column as f32 / LAST_COLUMN as f32, mix(0.995, SKIN_UV_FLOOR, down));
-    Vertex { uv, cell: Some(vec2(column as f32, row as f32)), ..Vertex::new(at, Part::Coat) }
+    let uv = vec2(0.5 + between(&UV_COLUMNS, column, mix), mix(0.995, SKIN_UV_FLOOR, down));
+    Vertex { uv, ..Vertex::new(at, Part::Coat) }
 }
 
 /// The skin while its features are added.
@@ -141,7 +144,7 @@ impl Skin {
         let inset = skin.half.add_ring(inset, false);
         skin.half.bridge(&cut, &inset);
         let middle = Vertex::new(NECK_BASE - Vec3::Y, Part::Coat);
-        skin.half.cap(&inset, Vertex { uv: vec2(0.75, SKIN_UV_FLOOR), ..middle });
+        skin.half.cap(&inset, Vertex { uv: vec2(0.79, SKIN_UV_FLOOR), ..middle });
         skin
     }
 

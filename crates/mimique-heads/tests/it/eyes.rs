@@ -4,7 +4,7 @@ use glam::Vec3;
 use mimique_mesh::SurfaceIndex;
 use mimique_rig::{ClosureKind, Eyeball};
 
-use crate::support::{Head, MACAQUE, MM, assert_none, expressions, longest, on_each_head};
+use crate::support::{Head, MACAQUE, MM, assert_none, longest, on_each_head};
 
 on_each_head!(
     a_blink_shuts_its_own_lids_whatever_else_the_eye_does,
@@ -61,7 +61,9 @@ fn no_skin_enters_the_macaques_eyeball_and_it_stays_round() {
     skin.retain(|t| {
         head.rig.mesh.points[t[0] as usize].distance(eye(head).center) < 2.0 * eye(head).radius
     });
-    assert_none(blinks().chain(expressions()).filter_map(|expression| {
+    // A change of identity moves the eyeball's centre.
+    let expressions = head.expressions().into_iter().filter(|e| !e.starts_with("identity"));
+    assert_none(blinks().chain(expressions).filter_map(|expression| {
         let points = head.pose(&expression);
         let nearest = SurfaceIndex::new(&points, &skin).unwrap().closest(eye(head).center);
         let clearance = nearest.position(&points).distance(eye(head).center) - eye(head).radius;
@@ -82,7 +84,7 @@ fn no_skin_enters_the_humans_eyeball_and_the_cornea_stays_under_the_lids() {
     let (eye, rest) = (eye(head), &head.rig.mesh.points);
     let mut skin = head.triangles(&["face", "eye_socket_left"]);
     skin.retain(|t| rest[t[0] as usize].distance(eye.center) < 2.0 * eye.radius);
-    assert_none(blinks().chain(expressions()).filter_map(|expression| {
+    assert_none(blinks().chain(head.expressions()).filter_map(|expression| {
         let points = head.pose(&expression);
         let index = SurfaceIndex::new(&points, &skin).unwrap();
         let clearance =

@@ -2,6 +2,8 @@
 
 mod build;
 mod eyes;
+mod looks;
 mod mouth;
 mod shapes;
 mod support;
+mod units;

@@ -5,7 +5,7 @@ use mimique_mesh::SurfaceIndex;
 use mimique_rig::ClosureKind::Lips;
 use mimique_rig::vocabulary::{ExpressionSet, add_expressions};
 
-use crate::support::{Head, MM, assert_none, expressions, longest, on_each_head};
+use crate::support::{Head, MM, assert_none, longest, on_each_head};
 
 on_each_head!(
     visemes_shut_or_part_the_lips,
@@ -34,7 +34,7 @@ fn mouth_close_shuts_the_lips_over_an_open_jaw(head: &Head) {
 }
 
 fn the_lips_never_cross(head: &Head) {
-    assert_none(expressions().into_iter().filter_map(|expression| {
+    assert_none(head.expressions().into_iter().filter_map(|expression| {
         let least =
             head.gaps(Lips, &head.pose(&expression)).iter().map(|gap| gap.y).fold(0.0, f32::min);
         (least < -0.1 * MM).then(|| format!("{expression}: {least}"))
@@ -61,7 +61,7 @@ fn nothing_in_the_mouth_pierces_the_skin(head: &Head) {
     let is_tested = |name: &String| {
         !name.contains("Right") && (head.has_in_betweens || !name.starts_with("tongueOut="))
     };
-    assert_none(expressions().into_iter().filter(is_tested).filter_map(|expression| {
+    assert_none(head.expressions().into_iter().filter(is_tested).filter_map(|expression| {
         let points = head.pose(&expression);
         let skin = SurfaceIndex::new(&points, &skin).unwrap();
         let pierces = |triangle: &&[u32; 3]| {

@@ -6,10 +6,10 @@ use glam::{Vec3, vec3};
 use mimique_mesh::fit_pose;
 use mimique_rig::vocabulary::ARKIT;
 
-use crate::support::{Head, MACAQUE, MM, assert_none, expressions, longest, on_each_head};
+use crate::support::{Head, MACAQUE, MM, assert_none, longest, on_each_head};
 
 on_each_head!(
-    the_controls_are_the_arkit_52,
+    the_first_controls_are_the_arkit_52,
     each_control_mirrors_its_partner_or_itself,
     no_control_is_nearly_a_mixture_of_the_others,
     no_expression_turns_a_face_over,
@@ -26,9 +26,10 @@ fn offsets(head: &Head, settings: &str) -> Vec<Vec3> {
         .collect()
 }
 
-fn the_controls_are_the_arkit_52(head: &Head) {
+fn the_first_controls_are_the_arkit_52(head: &Head) {
     let mut names: Vec<_> =
         head.rig.graph.controls().map(|control| control.name.as_str()).collect();
+    assert_eq!(names.drain(52..).count(), if head.name == "macaque" { 17 + 6 } else { 0 });
     let mut expected = ARKIT;
     names.sort_unstable();
     expected.sort_unstable();
@@ -51,22 +52,22 @@ fn each_control_mirrors_its_partner_or_itself(head: &Head) {
 fn each_of_the_macaques_controls_moves_the_right_place_the_right_way() {
     let head = &*MACAQUE;
     let (x, y, z) = (Vec3::X, Vec3::Y, Vec3::Z);
-    let (brow, corner) = (vec3(17.0, 28.0, 56.0), vec3(21.0, -33.0, 53.0));
-    let (upper, lower) = (vec3(5.0, -31.0, 76.0), vec3(5.0, -35.0, 74.0));
-    let (chin, pupil) = (vec3(0.0, -48.0, 66.0), vec3(17.0, 14.0, 51.0));
+    let (brow, corner) = (vec3(17.0, 26.0, 55.0), vec3(20.5, -36.0, 55.5));
+    let (upper, lower) = (vec3(5.0, -33.0, 79.0), vec3(5.0, -37.0, 77.0));
+    let (chin, pupil) = (vec3(0.0, -50.0, 67.0), vec3(16.0, 14.0, 50.0));
     let expected = [
         ("browDownLeft", brow, -2.0 * y),
         ("browInnerUp", brow.with_x(3.0), 3.0 * y),
         ("browOuterUpLeft", brow.with_x(28.0), 3.0 * y),
         ("cheekPuff", vec3(32.0, -30.0, 42.0), 4.0 * x),
         ("cheekSquintLeft", vec3(25.0, -4.0, 45.0), 2.0 * y),
-        ("eyeBlinkLeft", vec3(17.0, 20.0, 52.0), -6.0 * y),
+        ("eyeBlinkLeft", vec3(16.0, 18.8, 50.0), -6.0 * y),
         ("eyeLookDownLeft", pupil, -3.0 * y),
         ("eyeLookInLeft", pupil, -3.0 * x),
         ("eyeLookOutLeft", pupil, 3.0 * x),
         ("eyeLookUpLeft", pupil, 3.0 * y),
-        ("eyeSquintLeft", vec3(17.0, 7.5, 51.0), 2.0 * y),
-        ("eyeWideLeft", vec3(17.0, 20.0, 52.0), y),
+        ("eyeSquintLeft", vec3(16.0, 8.5, 50.0), 2.0 * y),
+        ("eyeWideLeft", vec3(16.0, 18.8, 50.0), y),
         ("jawForward", chin, 3.0 * z),
         ("jawLeft", chin, 3.0 * x),
         ("jawOpen", chin, -15.0 * y),
@@ -76,7 +77,7 @@ fn each_of_the_macaques_controls_moves_the_right_place_the_right_way() {
         ("mouthFunnel", lower, 3.0 * (z - y).normalize()),
         ("mouthLeft", upper, 5.0 * x),
         ("mouthLowerDownLeft", lower, -4.0 * y),
-        ("mouthPressLeft", lower.with_y(-38.0), y),
+        ("mouthPressLeft", lower.with_y(-40.0), y),
         ("mouthPucker", upper, 6.0 * z),
         ("mouthRollLower", lower, -2.0 * z),
         ("mouthRollUpper", upper, -2.0 * z),
@@ -85,8 +86,8 @@ fn each_of_the_macaques_controls_moves_the_right_place_the_right_way() {
         ("mouthSmileLeft", corner, 5.0 * y),
         ("mouthStretchLeft", corner, 5.0 * (x - y - z).normalize()),
         ("mouthUpperUpLeft", upper, 4.0 * y),
-        ("noseSneerLeft", vec3(9.0, -12.0, 72.0), 2.0 * y),
-        ("tongueOut", vec3(0.0, -36.4, 64.0), 20.0 * z),
+        ("noseSneerLeft", vec3(9.0, -15.0, 74.0), 2.0 * y),
+        ("tongueOut", vec3(0.0, -37.4, 66.5), 20.0 * z),
     ];
     assert_moves(head, expected);
 }
@@ -152,7 +153,7 @@ fn the_humans_neck_and_skull_stay_still() {
 
 /// Each entry has a control, a place in millimetres, and the least that it must move.
 #[track_caller]
-fn assert_moves(head: &Head, expected: [(&str, Vec3, Vec3); 32]) {
+pub fn assert_moves<const N: usize>(head: &Head, expected: [(&str, Vec3, Vec3); N]) {
     assert_none(expected.into_iter().filter_map(|(name, place, least)| {
         let distance = |vertex: &usize| head.rig.mesh.points[*vertex].distance(place * MM);
         let nearest =
@@ -193,7 +194,7 @@ fn no_expression_turns_a_face_over(head: &Head) {
         let [a, b, c] = triangle.map(|vertex| points[vertex as usize] / MM);
         (b - a).cross(c - a) / 2.0
     };
-    assert_none(expressions().into_iter().filter_map(|expression| {
+    assert_none(head.expressions().into_iter().filter_map(|expression| {
         let points = head.pose(&expression);
         let turned = skin.iter().filter(|t| area(&points, t).dot(area(rest, t)) < 0.0);
         let sum: f32 = turned.clone().map(|t| area(&points, t).length()).sum();
@@ -203,14 +204,15 @@ fn no_expression_turns_a_face_over(head: &Head) {
 }
 
 fn teeth_and_gums_stay_rigid(head: &Head) {
-    assert_eq!(head.rig.anatomy.rigid_pieces.len(), 2);
+    // The macaque's upper canines are a piece of their own, which identity moves.
+    assert_eq!(head.rig.anatomy.rigid_pieces.len(), if head.name == "macaque" { 3 } else { 2 });
     assert!(
         head.vertices("teeth_lower").iter().all(|&v| head.rig.anatomy.jaw.contains(&(v as u32)))
     );
     // Without in-betweens a jaw that is part open moves along a chord.
     let on_its_arc =
         |e: &String| head.has_in_betweens || !e.contains("jawOpen=") && !e.contains("tongueOut=");
-    for expression in expressions().into_iter().filter(on_its_arc) {
+    for expression in head.expressions().into_iter().filter(on_its_arc) {
         let points = head.pose(&expression);
         for piece in &head.rig.anatomy.rigid_pieces {
             let pair = |&v: &u32| {
@@ -222,6 +224,8 @@ fn teeth_and_gums_stay_rigid(head: &Head) {
             );
             // Shapes add where turns would compose, which shears a jaw that opens and swings at once.
             let allowed = if expression.contains(",jawLeft") { 0.25 } else { 0.1 };
+            // The widest gape leaves its arc a little between its in-between and its ends.
+            let allowed = if expression.contains("AU27=") { 0.3 } else { allowed };
             assert!(bend < allowed * MM, "{expression}: {bend}");
         }
     }

@@ -60,7 +60,7 @@ macro_rules! on_each_head {
 pub(crate) use on_each_head;
 
 /// Each control at half and full weight, and what faces often do. `mouthClose` comes with its jaw.
-pub fn expressions() -> Vec<String> {
+fn expressions() -> Vec<String> {
     let alone = ARKIT.into_iter().filter(|name| *name != "mouthClose");
     let combined = [
         "",
@@ -86,14 +86,43 @@ pub fn expressions() -> Vec<String> {
     alone.chain(combined.map(String::from)).collect()
 }
 
+/// The settings of one of the macaque's displays at a time.
+pub fn display_at(name: &str, time: f64) -> String {
+    let curves = mimique_heads::macaque_display(name).unwrap().curves;
+    curves.iter().map(|curve| format!("{}={:.3},", curve.name, curve.value_at(time))).collect()
+}
+
+/// Each of the macaque's own controls at its limits, and its displays as they rise and at their peaks.
+pub fn macaque_expressions() -> Vec<String> {
+    let names = MACAQUE.rig.graph.controls().skip(ARKIT.len()).map(|control| control.name.clone());
+    let mut all: Vec<_> = names.collect();
+    let traits = all.iter().filter(|name| name.starts_with("identity"));
+    all.extend(traits.map(|name| format!("{name}=-1")).collect::<Vec<_>>());
+    all.extend(["identity", "identity=-1", "AU27=0.25", "AU27=0.5", "AU27=0.75"].map(String::from));
+    let times = [[0.7, 0.8], [0.25, 1.0], [0.2, 0.8], [0.25, 0.5], [1.4, 2.2]];
+    for (name, times) in mimique_heads::MACAQUE_DISPLAYS.into_iter().zip(times) {
+        all.extend(times.map(|time| display_at(name, time)));
+    }
+    all
+}
+
 impl Head {
-    /// The head posed by a list such as `jawOpen=0.5,mouthSmile`. A name sets all that start with it.
+    /// [`expressions`], and on the macaque [`macaque_expressions`] too.
+    pub fn expressions(&self) -> Vec<String> {
+        [expressions(), if self.name == "macaque" { macaque_expressions() } else { Vec::new() }]
+            .concat()
+    }
+
+    /// The head posed by a list such as `jawOpen=0.5,mouthSmile`. A name that no control has
+    /// sets all that start with it.
     pub fn pose(&self, settings: &str) -> Vec<Vec3> {
         let graph = &self.rig.graph;
         let mut values = graph.defaults();
         for setting in settings.split_terminator(',') {
             let (name, value) = setting.split_once('=').unwrap_or((setting, "1"));
-            let chosen = graph.controls().enumerate().filter(|(_, c)| c.name.starts_with(name));
+            let is_whole = graph.controls().any(|control| control.name == name);
+            let fits = |own: &str| if is_whole { own == name } else { own.starts_with(name) };
+            let chosen = graph.controls().enumerate().filter(|(_, control)| fits(&control.name));
             let set = chosen.map(|(index, _)| values[index] = value.parse().unwrap()).count();
             assert!(set > 0, "no control starts with {name}");
         }

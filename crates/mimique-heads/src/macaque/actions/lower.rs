@@ -7,7 +7,7 @@ use super::site::Site;
 use crate::field::{bump, mix, patch};
 use crate::half::Part;
 use crate::macaque::parts::teeth::TONGUE;
-use crate::macaque::proportions::{JAW_HINGE, LIP_THICKNESS, MOUTH};
+use crate::macaque::proportions::{JAW_HINGE, LIP_THICKNESS, MOUTH, NECK_BASE};
 
 /// Degrees that the jaw opens.
 const GAPE: f32 = 19.0;
@@ -22,9 +22,22 @@ pub fn jaw_open(site: &Site, weight: f32) -> Vec3 {
     swing(site.vertex.at, weight) * site.jaw
 }
 
-/// Opens the jaw by some degrees.
+/// Opens the jaw by some degrees. The throat gives way before it.
 pub fn gape(site: &Site, degrees: f32) -> Vec3 {
-    jaw_open(site, degrees / GAPE)
+    let point = site.vertex.anchor;
+    let throat = patch(point, vec3(0.0, -66.0, 16.0), vec3(48.0, 30.0, 40.0))
+        * ramp(NECK_BASE.y - 1.0, NECK_BASE.y + 10.0, point.y)
+        * (1.0 - site.jaw)
+        * site.soft;
+    jaw_open(site, degrees / GAPE) + vec3(0.0, 0.0, -8.0) * throat * (degrees / 36.0).powi(2)
+}
+
+/// Keeps the sides of pursed lips together over a jaw that opens by some degrees, which
+/// leaves a round hole that the lips hang over.
+pub fn round_off(site: &Site, degrees: f32) -> Vec3 {
+    let sides = mix(0.3, 0.6, ramp(0.3, 0.9, site.along));
+    let hold = sides * site.soft * ramp(24.0, 0.5, site.from_lips);
+    swing(site.vertex.at, 0.4 * degrees / GAPE) / 0.4 * (0.4 - site.jaw) * hold
 }
 
 /// Brings the lips back together over a jaw that is open by the same weight.

@@ -67,10 +67,11 @@ const ACTIONS: [(&str, Motion); 32] = [
     ("tongueOut", Curved(lower::tongue_out)),
 ];
 
-/// Shapes that the product of two left controls weights.
+/// Shapes that the product of two left or central controls weights.
 ///
-/// They keep shut lids shut whatever else the eye does, and the eyeball round in a slanting gaze.
-const CORRECTIVES: [([&str; 2], Offset); 8] = [
+/// They keep shut lids shut whatever else the eye does, the eyeball round in a slanting gaze,
+/// and pursed lips round as the jaw opens.
+const CORRECTIVES: [([&str; 2], Offset); 10] = [
     (["eyeBlinkLeft", "eyeLookDownLeft"], |site| upper::undo(site, upper::look(site, upper::DOWN))),
     (["eyeBlinkLeft", "eyeLookUpLeft"], |site| upper::undo(site, upper::look(site, upper::UP))),
     (["eyeBlinkLeft", "eyeSquintLeft"], |site| upper::undo(site, upper::squint(site))),
@@ -79,6 +80,8 @@ const CORRECTIVES: [([&str; 2], Offset); 8] = [
     (["eyeLookDownLeft", "eyeLookOutLeft"], |site| upper::slant(site, upper::DOWN, upper::OUT)),
     (["eyeLookUpLeft", "eyeLookInLeft"], |site| upper::slant(site, upper::UP, upper::IN)),
     (["eyeLookUpLeft", "eyeLookOutLeft"], |site| upper::slant(site, upper::UP, upper::OUT)),
+    (["AU18i", "AU26"], |site| lower::round_off(site, units::JAW_DROP)),
+    (["AU18i", "AU27"], |site| lower::round_off(site, units::MOUTH_STRETCH)),
 ];
 
 /// A shape's name, what weights it, and how it moves a vertex.

@@ -50,16 +50,16 @@ impl Site {
         let side =
             if height.abs() < 1e-4 { 0.0 } else { (1.0 - cosine * cosine).max(0.0).sqrt() as f32 };
         // Easing the square root at the corners keeps the quads there from being torn long.
-        let side = (side * side * 1.25 / (side + 0.25)).copysign(height);
+        let side = (side * side * 1.6 / (side + 0.6)).copysign(height);
         let along = flat.x as f32;
 
         // Away from the lips, skin lies on one bone or the other.
         let firm = (side * (1.0 + (height / 14.0).powi(2))).clamp(-1.0, 1.0);
-        let below = 0.5 - 0.5 * mix(firm, (firm * std::f32::consts::FRAC_PI_2).sin(), 0.6);
+        let below = 0.5 - 0.5 * mix(firm, (firm * std::f32::consts::FRAC_PI_2).sin(), 0.3);
         let rooted = mix(JAW_HINGE.z - 16.0, JAW_HINGE.z + 14.0, ramp(-10.0, -26.0, height));
         let on_jaw = below
-            * ramp(rooted, MOUTH.z + 6.0, point.z)
-            * ramp(NECK_BASE.y, MOUTH.y - 20.0, point.y);
+            * ramp(rooted, MOUTH.z + 0.0, point.z)
+            * ramp(NECK_BASE.y, MOUTH.y - 23.0, point.y);
         let from_eye = point.with_x(point.x.abs()).distance(EYE) - EYE_RADIUS;
         let (jaw, soft) = match vertex.part {
             Part::Coat | Part::Face | Part::Lining => {

@@ -10,6 +10,10 @@ use crate::field::{bump, mix, patch};
 use crate::half::Part;
 use crate::macaque::proportions::{BROW, EAR, EYE};
 
+/// Degrees that the jaw turns in AU26 and AU27.
+pub const JAW_DROP: f32 = 12.0;
+pub const MOUTH_STRETCH: f32 = 38.0;
+
 /// Each is written for the left half, whose mirror image is the right.
 pub const UNITS: [(&str, Motion); 17] = [
     ("AU1and2", Straight(raise_brow)),
@@ -24,8 +28,8 @@ pub const UNITS: [(&str, Motion); 17] = [
     ("AU18i", Straight(pucker)),
     ("AU18ii", Straight(outer_pucker)),
     ("AU25", Straight(part_lips)),
-    ("AU26", Curved(|site, weight| lower::gape(site, 12.0 * weight))),
-    ("AU27", Curved(|site, weight| lower::gape(site, 42.0 * weight))),
+    ("AU26", Curved(|site, weight| lower::gape(site, JAW_DROP * weight))),
+    ("AU27", Curved(|site, weight| lower::gape(site, MOUTH_STRETCH * weight))),
     ("EAU1", Straight(|site| turn_ear(site, vec3(0.1, -0.42, 0.0), vec3(0.0, 0.0, 2.0)))),
     ("EAU2", Straight(|site| turn_ear(site, vec3(0.0, 0.0, 0.1), vec3(-0.6, 4.5, 0.0)))),
     ("EAU3", Straight(|site| turn_ear(site, vec3(-0.15, 0.5, 0.0), vec3(0.0, -0.5, -3.0)))),
@@ -75,15 +79,15 @@ fn pull_corners(site: &Site) -> Vec3 {
 
 /// The corners come forwards, and the lips push out to a point.
 fn pucker(site: &Site) -> Vec3 {
-    let pout = Vec3::Z * 4.5 * bump(site.along, 1.3) * site.near_lips(16.0);
-    (lower::purse(site) * 8.5 + Vec3::Z * 2.0) * site.near_lips(32.0) + pout
+    let pout = Vec3::Z * 4.0 * bump(site.along, 1.5) * site.near_lips(24.0);
+    (lower::purse(site) * 11.0 + Vec3::Z * 1.5) * site.near_lips(32.0) + pout
 }
 
 /// The lips push out and flare, so that they stand open in the middle.
 fn outer_pucker(site: &Site) -> Vec3 {
-    let flare = Vec3::Y * 1.8 * site.side + site.outward * 2.5 * site.side.abs();
+    let flare = Vec3::Y * 2.2 * site.side + site.outward * 1.2 * site.side.abs();
     (lower::purse(site) * 3.5 + Vec3::Z * 2.5) * site.near_lips(24.0)
-        + flare * ramp(0.8, 0.1, site.along) * site.near_lips(12.0)
+        + flare * ramp(1.0, 0.3, site.along) * site.near_lips(18.0)
 }
 
 fn part_lips(site: &Site) -> Vec3 {

@@ -6,24 +6,36 @@ use glam::{Vec2, Vec3, vec2, vec3};
 use mimique_mesh::ramp;
 
 use crate::color::srgb;
-use crate::field::{cast, closed_curve, mix};
+use crate::field::{bump, cast, closed_curve, mix};
 use crate::half::{Part, Vertex};
 use crate::macaque::proportions::{EAR, EAR_FLARE, EAR_OUTLINE, head};
 use crate::macaque::skin::{EAR_PORT, Skin};
 
 /// The canal, in the plane of the outline.
 const CANAL: Vec2 = vec2(5.5, -2.0);
-/// From the rim in: share of the way from the canal to the outline, height, and sRGB colour.
-const FOLDS: [(f32, f32, u32); 9] = [
-    (0.96, -1.8, 0x86705f),
-    (1.0, 0.0, 0x94726a),
-    (0.96, 1.5, 0xa4827a),
-    (0.87, 1.4, 0xb89086),
-    (0.8, -0.5, 0xb0746c),
-    (0.68, -0.7, 0xb8847a),
-    (0.56, 0.3, 0xc8988c),
-    (0.44, -1.4, 0xb87870),
-    (0.25, -4.0, 0x7a4642),
+/// From the rim in: share of the way from the canal to the outline, then heights at the top,
+/// where the rim rolls over, and at the back, where it is flat and thin.
+const FOLDS: [[f32; 3]; 11] = [
+    [0.97, -1.0, -0.7],
+    [1.0, 0.3, 0.0],
+    [0.965, 1.7, 0.55],
+    [0.89, 1.7, 0.5],
+    [0.85, 0.1, 0.2],
+    [0.76, -0.1, 0.1],
+    [0.66, 0.2, 0.9],
+    [0.58, 0.7, 1.7],
+    [0.5, 0.4, 1.2],
+    [0.42, -1.2, -1.4],
+    [0.25, -3.6, -3.8],
+];
+
+/// Lumps on those folds, as place, reach and height: the flap before the canal, its partner
+/// below, the root of the rim, and the ridge that runs to the tip.
+const LUMPS: [(Vec2, f32, f32); 4] = [
+    (vec2(1.5, -2.5), 4.5, 2.6),
+    (vec2(8.0, -8.5), 4.5, 1.8),
+    (vec2(6.0, 4.5), 4.5, 1.6),
+    (vec2(15.0, 12.5), 6.0, 0.9),
 ];
 
 pub fn add(skin: &mut Skin) {
@@ -33,19 +45,24 @@ pub fn add(skin: &mut Skin) {
     let origin = on_skull(0.0, 2.0) + Vec3::X;
     let shell = |flat: Vec2, height: f32| {
         // The far rim cups forwards.
-        let height = height + 0.004 * flat.distance_squared(vec2(8.0, 2.0));
+        let height = height + 0.005 * flat.distance_squared(vec2(8.0, 2.0));
         origin + backward * flat.x + Vec3::Y * flat.y + facing * height
     };
     let fold = |index: usize, turn: f32| {
-        let (share, height, color) = FOLDS[index];
-        let at = shell(CANAL.lerp(closed_curve(&EAR_OUTLINE, turn), share), height);
-        Vertex::new(at, Part::Ear).tinted(srgb(color))
+        let [share, top, back] = FOLDS[index];
+        let height = mix(back, top, bump(turn - 0.33, 0.3));
+        let flat = CANAL.lerp(closed_curve(&EAR_OUTLINE, turn), share);
+        let lumps = LUMPS.map(|(place, reach, height)| height * bump(flat.distance(place), reach));
+        let at = shell(flat, height + lumps.iter().sum::<f32>() * ramp(1.0, 0.85, share));
+        let rim = ramp(0.5, 1.0, share) * ramp(-12.0, 12.0, flat.x + flat.y - 8.0);
+        let tint = Vec3::ONE.lerp(srgb(0x9c9c98), rim) * mix(0.55, 1.0, ramp(0.2, 0.5, share));
+        Vertex::new(at, Part::Ear).tinted(tint)
     };
     let place = |ring: usize, turn: f32| {
         let round = Vec2::from_angle(TAU * turn);
         let root = on_skull(
             13.5 * round.y,
-            2.0 - mix(6.0, 10.0, ramp(-1.0, 1.0, round.x)) * round.x - 2.0,
+            2.0 - mix(4.5, 10.0, ramp(-1.0, 1.0, round.x)) * round.x - 2.0,
         );
         // At the front the rim lies on the skull, and leaves no room for a back.
         let behind = ramp(-0.8, 0.3, round.x);
@@ -58,6 +75,6 @@ pub fn add(skin: &mut Skin) {
             _ => fold(ring - 2, turn),
         }
     };
-    let canal = Vertex::new(shell(CANAL, -5.5), Part::Ear).tinted(srgb(0x3a201e));
+    let canal = Vertex::new(shell(CANAL, -5.5), Part::Ear).tinted(srgb(0x503838));
     skin.fill(&EAR_PORT, [1, FOLDS.len() + 2], place, Some(canal));
 }

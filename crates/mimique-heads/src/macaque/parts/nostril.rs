@@ -11,7 +11,7 @@ use crate::macaque::skin::{NOSTRIL_PORT, Skin};
 
 /// From outside in: millimetres wider than the opening, depth, and brightness.
 const RINGS: [[f32; 3]; 4] =
-    [[0.7, 0.0, 0.95], [0.0, 0.4, 0.5], [-0.4, 1.6, 0.1], [-0.8, 3.2, 0.03]];
+    [[0.6, 0.0, 0.9], [0.0, 0.4, 0.5], [-0.4, 1.6, 0.1], [-0.7, 3.2, 0.03]];
 
 pub fn add(skin: &mut Skin) {
     let sunk = |offset: Vec2, depth: f32, brightness: f32| {
@@ -23,8 +23,10 @@ pub fn add(skin: &mut Skin) {
         let [wider, depth, brightness] = RINGS[ring];
         let slant = NOSTRIL_SLANT.to_radians();
         let round = Vec2::from_angle(TAU * turn - slant);
-        let offset = round * (NOSTRIL_SIZE + wider) * vec2(1.0, 1.0 + 0.3 * round.x);
+        let offset = round * (NOSTRIL_SIZE + wider) * vec2(1.0, 1.0 + 0.35 * round.x);
+        // Its tail curls down towards the lip.
+        let offset = offset + Vec2::Y * (0.4 - 0.05 * offset.x * offset.x);
         sunk(Vec2::from_angle(slant).rotate(offset), depth, brightness)
     };
-    skin.fill(&NOSTRIL_PORT, [1, RINGS.len()], place, Some(sunk(Vec2::ZERO, 4.0, 0.02)));
+    skin.fill(&NOSTRIL_PORT, [2, RINGS.len()], place, Some(sunk(vec2(-0.2, 0.3), 4.0, 0.02)));
 }

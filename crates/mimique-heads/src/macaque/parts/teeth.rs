@@ -6,7 +6,8 @@ use glam::{Vec2, Vec3, vec2, vec3};
 use mimique_mesh::ramp;
 
 use super::lips::round_muzzle;
-use crate::field::mix;
+use crate::color::srgb;
+use crate::field::{bump, mix};
 use crate::half::{Half, Part, Vertex};
 use crate::macaque::proportions::{LIP_THICKNESS, MOUTH, muzzle};
 
@@ -23,15 +24,15 @@ struct Tooth {
 }
 
 const fn incisor(place: f32, half_width: f32) -> Tooth {
-    Tooth { place, size: vec2(half_width, 1.3), reach: 0.0, taper: vec2(1.0, 0.5) }
+    Tooth { place, size: vec2(half_width, 1.3), reach: 0.6, taper: vec2(1.0, 0.5) }
 }
 
 const fn canine(place: f32, reach: f32) -> Tooth {
-    Tooth { place, size: vec2(2.4, 2.0), reach, taper: vec2(0.35, 0.35) }
+    Tooth { place, size: vec2(2.4, 2.0), reach, taper: vec2(0.22, 0.22) }
 }
 
 const fn molar(place: f32) -> Tooth {
-    Tooth { place, size: vec2(2.3, 2.0), reach: -0.2, taper: vec2(0.8, 0.7) }
+    Tooth { place, size: vec2(2.6, 2.0), reach: 0.3, taper: vec2(0.7, 0.7) }
 }
 
 /// One jaw's teeth and gum.
@@ -47,10 +48,10 @@ struct Row {
 const ROWS: [Row; 2] = [
     Row {
         teeth: [
-            incisor(5.0, 2.3),
-            incisor(14.5, 2.0),
-            canine(28.0, 6.0),
-            molar(42.0),
+            incisor(5.2, 2.3),
+            incisor(14.8, 2.0),
+            canine(30.0, 7.5),
+            molar(44.0),
             molar(56.0),
             molar(72.0),
             molar(89.0),
@@ -61,9 +62,9 @@ const ROWS: [Row; 2] = [
     },
     Row {
         teeth: [
-            incisor(4.0, 1.7),
-            incisor(12.0, 1.7),
-            canine(22.5, 3.0),
+            incisor(4.4, 1.65),
+            incisor(13.0, 1.65),
+            canine(24.0, 4.5),
             molar(38.0),
             molar(53.0),
             molar(70.0),
@@ -77,7 +78,7 @@ const ROWS: [Row; 2] = [
 
 const BITE: f32 = MOUTH.y - 0.6;
 /// From the bite to the edge of the gum.
-const CROWN: f32 = 4.6;
+const CROWN: f32 = 5.4;
 
 impl Row {
     /// The point at some degrees round the row, a height from the bite towards the root, and an inset.
@@ -87,23 +88,29 @@ impl Row {
 
     fn add_tooth(&self, half: &mut Half, tooth: &Tooth, uv: Vec2) {
         const SIDES: usize = 8;
-        let part = if self.up > 0.0 && tooth.reach > 0.0 { Part::Canine } else { self.parts[0] };
+        let part = if self.up > 0.0 && tooth.reach > 2.0 { Part::Canine } else { self.parts[0] };
         let [ahead, behind] = [-2.0, 2.0].map(|step| self.point(tooth.place + step, 2.0, 0.0));
         let along = (behind - ahead).normalize();
-        let across = along.cross(Vec3::Y) * self.up;
+        let outward = along.cross(Vec3::Y);
+        let across = outward * self.up;
         let (root, tip) =
             (self.point(tooth.place, CROWN + 1.0, 0.3), self.point(tooth.place, -tooth.reach, 0.0));
         let rings = [
-            (0.0, Vec2::splat(0.8)),
-            (0.45, Vec2::ONE.lerp(tooth.taper, 0.15)),
-            (0.93, tooth.taper),
+            (0.0, Vec2::splat(0.7)),
+            (0.3, Vec2::splat(0.97)),
+            (0.65, Vec2::ONE.lerp(tooth.taper, 0.42)),
+            (0.95, tooth.taper),
         ];
         let rings = rings.map(|(share, scale)| {
+            let stain = srgb(0xc8a880).lerp(Vec3::ONE, ramp(0.05, 0.65, share));
+            // A long tooth curves as the lip over it does.
+            let middle =
+                root.lerp(tip, share) + outward * tooth.reach * 0.3 * share * (1.0 - share);
             let corner = |side| {
                 let round = Vec2::from_angle(TAU * (side as f32 + 0.5) / SIDES as f32);
                 // Squarer than an ellipse, so that neighbours meet.
                 let offset = round.signum() * round.abs().powf(0.6) * tooth.size * scale;
-                Vertex::new(root.lerp(tip, share) + along * offset.x + across * offset.y, part)
+                Vertex::new(middle + along * offset.x + across * offset.y, part).tinted(stain)
             };
             (0..SIDES).map(corner).collect()
         });
@@ -112,13 +119,17 @@ impl Row {
 
     /// A ridge that holds the teeth, and spans the palate or the floor of the mouth.
     fn add_gum(&self, half: &mut Half, uv: Vec2) {
-        const STEPS: usize = 14;
-        let profile = [[6.5, -0.6], [2.5, -1.9], [-0.2, -1.7], [-0.9, 0.0], [0.0, 2.4], [3.0, 4.0]];
+        const STEPS: usize = 40;
+        let profile = [[4.8, -0.8], [2.2, -1.7], [0.1, -1.6], [-0.5, 0.0], [0.0, 2.4], [2.4, 4.0]];
         let rings = profile.map(|[height, inset]| {
             let vertex = |step| {
-                let degrees = 104.0 * (step as f32 / STEPS as f32).powf(1.2);
+                let degrees = 104.0 * (step as f32 / STEPS as f32).powf(1.35);
+                // Its edge arches over each tooth.
+                let arch = |tooth: &Tooth| bump(degrees - tooth.place, 2.9 * tooth.size.x).sqrt();
+                let between = 1.0 - self.teeth.iter().map(arch).fold(0.0, f32::max);
+                let height = height - 1.7 * between * ramp(2.0, 0.0, height);
                 // The ridge sinks into the lining behind the last tooth.
-                let height = mix(height, 5.0, ramp(92.0, 108.0, degrees));
+                let height = mix(height, 4.0, ramp(92.0, 108.0, degrees));
                 Vertex::new(self.point(degrees, CROWN + height, inset), self.parts[1])
             };
             let mut ring: Vec<_> = (0..=STEPS).map(vertex).collect();
@@ -127,7 +138,7 @@ impl Row {
             }
             ring
         });
-        let middle = MOUTH.with_y(BITE + self.up * (CROWN + 5.0));
+        let middle = MOUTH.with_y(BITE + self.up * (CROWN + 4.0));
         half.add_piece(&rings, Vertex::new(middle, self.parts[1]), false, (uv, 0.05));
     }
 }
