@@ -15,9 +15,13 @@ impl Runner {
         let folder = folder.as_ref();
         let mut files = vec![(folder.join("phonemes.toml"), PhonemeMap::BUILT_IN)];
         let emotions = Emotions::BUILT_IN.iter();
-        files.extend(emotions.map(|&(name, text)| (folder.join(format!("emotions/{name}.toml")), text)));
+        files.extend(
+            emotions.map(|&(name, text)| (folder.join(format!("emotions/{name}.toml")), text)),
+        );
         let languages = Language::BUILT_IN.iter();
-        files.extend(languages.map(|&(code, text)| (folder.join(format!("languages/{code}.toml")), text)));
+        files.extend(
+            languages.map(|&(code, text)| (folder.join(format!("languages/{code}.toml")), text)),
+        );
         for (path, text) in &files {
             if std::fs::read(path).is_ok_and(|bytes| bytes != text.as_bytes()) {
                 let problem = "it differs from the built-in file, and its edits would be lost";

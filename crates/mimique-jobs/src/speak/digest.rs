@@ -28,7 +28,8 @@ impl Digest {
     /// Adds the content of a file. Its name and date don't count, so a fresh checkout redoes nothing.
     pub fn add_file(&mut self, path: Option<&Path>) -> Result<&mut Self> {
         let mut add = |path: &Path| {
-            let copied = File::open(path).and_then(|mut file| std::io::copy(&mut file, &mut self.0));
+            let copied =
+                File::open(path).and_then(|mut file| std::io::copy(&mut file, &mut self.0));
             copied.map_err(|cause| Error::io(path, &cause))
         };
         let length = path.map(&mut add).transpose()?;

@@ -63,10 +63,13 @@ impl Ears {
                 runner.warnings.push(WarningKind::Missing, message);
             }
         }
-        let is_needed = !matches!(analysis, Analysis::Signal | Analysis::TextGrid)
-            && open().next().is_some();
+        let is_needed =
+            !matches!(analysis, Analysis::Signal | Analysis::TextGrid) && open().next().is_some();
         let english = match is_needed.then(|| runner.asset(&ENGLISH)).transpose() {
-            Err(error) if error.kind() != ErrorKind::Cancelled && !matches!(analysis, Analysis::Align | Analysis::Recognize) => {
+            Err(error)
+                if error.kind() != ErrorKind::Cancelled
+                    && !matches!(analysis, Analysis::Align | Analysis::Recognize) =>
+            {
                 let message = format!(
                     "there is no speech model, so the rougher signal-based analysis was used, and \
                      words were pronounced by their spelling: {}; {}",
@@ -112,7 +115,9 @@ impl Ears {
                 let model = settings.voice.as_deref().and_then(Path::file_name);
                 digest.add((voice, model, reading.map(|reading| &reading.plain)));
             } else if reading.is_none() && self.whisper.is_some() {
-                digest.add((&settings.whisper, &line.language)).add_file(settings.lexicon.as_deref())?;
+                digest
+                    .add((&settings.whisper, &line.language))
+                    .add_file(settings.lexicon.as_deref())?;
             }
         }
         Ok(())
@@ -141,13 +146,16 @@ impl Ears {
                 heard.placeholder = audio.is_some();
             } else if let (Some(audio), None, Some(whisper)) = (&audio, &reading, &self.whisper) {
                 let asked = line.language.is_some().then_some(self.shelf.language(line)?);
-                let (text, code) = whisper.transcribe(audio, asked.map(Language::code), progress)?;
+                let (text, code) =
+                    whisper.transcribe(audio, asked.map(Language::code), progress)?;
                 let language = asked.map_or_else(|| Language::named(&code), |own| Ok(own.clone()));
                 reading = Some(self.shelf.read_as(&text, &language?)?);
                 heard.transcript = Some(text);
             }
             match (audio.as_ref().filter(|_| self.analysis != Analysis::Text), &reading) {
-                (Some(audio), _) => self.listen(audio, reading.as_ref(), &mut heard, progress, warnings)?,
+                (Some(audio), _) => {
+                    self.listen(audio, reading.as_ref(), &mut heard, progress, warnings)?
+                }
                 (None, Some(reading)) => {
                     heard.analysis = Analysis::Text;
                     estimate_timing(&reading.script)
@@ -160,7 +168,8 @@ impl Ears {
         };
         let is_its_sound = self.acts && heard.analysis != Analysis::Text;
         let prosody = audio.filter(|_| is_its_sound).map(|audio| audio.prosody());
-        let script = reading.map(|reading| reading.script).filter(|script| !script.words.is_empty());
+        let script =
+            reading.map(|reading| reading.script).filter(|script| !script.words.is_empty());
         Ok(Hearing { timing, script, prosody, heard })
     }
 
@@ -201,7 +210,8 @@ impl Ears {
             return Ok(mimique_hearing::estimate(audio));
         };
         if self.analysis == Analysis::Align && reading.is_none() {
-            let advice = "put a .txt beside its audio, give --text or --whisper, or drop --analysis";
+            let advice =
+                "put a .txt beside its audio, give --text or --whisper, or drop --analysis";
             return Err(Error::input("the line has no transcript to align", advice));
         }
         let reading = reading.filter(|_| self.analysis != Analysis::Recognize);
@@ -209,7 +219,8 @@ impl Ears {
             let message = format!("{why}, so the phones were recognised from the audio");
             warnings.push(WarningKind::Guessed, message);
         } else if let Some(words) = reading.map(|r| &r.script.words).filter(|w| !w.is_empty()) {
-            let Alignment { timing, confidence, mismatch, .. } = model.align(audio, words, progress)?;
+            let Alignment { timing, confidence, mismatch, .. } =
+                model.align(audio, words, progress)?;
             heard.confidence = Some((confidence * 1e3).round() / 1e3);
             // A synthetic voice says what it was told, however oddly.
             if !heard.placeholder {

@@ -198,7 +198,8 @@ impl Lines {
             line.audio = Some(input.into());
         } else if textgrid::is_textgrid(&start) {
             line.phones = Some(input.into());
-        } else if script::is_script(&start) || ["csv", "tsv"].iter().any(|e| has_extension(input, e))
+        } else if script::is_script(&start)
+            || ["csv", "tsv"].iter().any(|e| has_extension(input, e))
         {
             self.is_batch = true;
             self.lines.extend(script::read(input)?);

@@ -19,6 +19,7 @@ mod transcribe;
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use mimique_core::{Error, ErrorKind, Result, Warnings};
@@ -152,7 +153,10 @@ impl Runner {
         self.progress.begin("Speaking", lines.len() as u64);
         let speak = |(line, target): (&Line, &Target)| {
             let mut warnings = Warnings::new();
-            let result = match booth.speak(line, target, &inner, &mut warnings) {
+            // A decoder that panics on one odd file must not take the batch down with it.
+            let work = AssertUnwindSafe(|| booth.speak(line, target, &inner, &mut warnings));
+            let crash = |_| Err(Error::input("it stopped Mimique short", "report this as a bug"));
+            let result = match catch_unwind(work).unwrap_or_else(crash) {
                 Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
                 result => result.map_err(|error| line.blame(error)),
             };

@@ -12,7 +12,9 @@ use super::digest::Digest;
 use super::ears::{Ears, Hearing};
 use super::ledger::{Entry, Ledger};
 use super::lines::{Line, PLACEHOLDER};
-use super::{ActingOptions, Heard, LineState, RhubarbOptions, SpeakSettings, Spoken, edits, places, spread};
+use super::{
+    ActingOptions, Heard, LineState, RhubarbOptions, SpeakSettings, Spoken, edits, places, spread,
+};
 use crate::save::needs_rig;
 use crate::target::{Target, resolve};
 use crate::{Format, Runner, Written};
@@ -66,7 +68,8 @@ impl Booth<'_> {
             self.ears.add_to(&mut inputs, line, reading.as_ref(), self.settings)?;
         }
         let inputs = inputs.text();
-        if let Some(entry) = earlier.filter(|entry| entry.inputs == inputs && !self.settings.force) {
+        if let Some(entry) = earlier.filter(|entry| entry.inputs == inputs && !self.settings.force)
+        {
             let spoken = kept(LineState::Unchanged, target, Some(&entry.heard));
             if spoken.written.files.iter().all(|file| file.is_file()) {
                 return Ok(spoken);
@@ -103,7 +106,12 @@ impl Booth<'_> {
     }
 
     /// The fingerprint of all but the hearing. Taking it also checks the names that the line uses.
-    fn acting_digest(&self, line: &Line, target: &Target, script: Option<&Script>) -> Result<Digest> {
+    fn acting_digest(
+        &self,
+        line: &Line,
+        target: &Target,
+        script: Option<&Script>,
+    ) -> Result<Digest> {
         let mut digest = Digest::default();
         let audio = line.audio.as_deref().map(|audio| places::relative(audio, &target.path));
         digest.add((env!("CARGO_PKG_VERSION"), target.format, audio));
@@ -116,7 +124,8 @@ impl Booth<'_> {
             target.check_suits(role.file.as_ref().ok_or_else(|| needs_rig(&target.path))?)?;
         }
         cast.emotions.check(emotion)?;
-        let emotions = cast.emotions.fingerprint_of(emotion, script).map_err(|e| line.in_text(e))?;
+        let emotions =
+            cast.emotions.fingerprint_of(emotion, script).map_err(|e| line.in_text(e))?;
         digest.add((&role.digest, emotion, emotions, line.intensity, line.seed, &self.acting));
         digest.add_file(self.edits_of(line).as_deref())?;
         Ok(digest)
@@ -171,7 +180,12 @@ impl Booth<'_> {
         written
     }
 
-    fn write_phones(&self, target: &Target, timing: &Timing, audio: Option<&Path>) -> Result<Written> {
+    fn write_phones(
+        &self,
+        target: &Target,
+        timing: &Timing,
+        audio: Option<&Path>,
+    ) -> Result<Written> {
         let path = &target.path;
         let mouths = |format| {
             let sound = audio.map(|audio| places::relative(audio, path)).unwrap_or_default();

@@ -15,7 +15,8 @@ fn flaw(id: &str) -> Option<String> {
     let is_device = |part: &str| {
         let name = part.split('.').next().unwrap_or(part).trim_end().to_lowercase();
         let port = name.strip_prefix("com").or(name.strip_prefix("lpt"));
-        DEVICES.contains(&name.as_str()) || port.is_some_and(|port| port.parse::<u8>().is_ok_and(|n| n < 10))
+        DEVICES.contains(&name.as_str())
+            || port.is_some_and(|port| port.parse::<u8>().is_ok_and(|n| n < 10))
     };
     if id.is_empty() {
         Some("the line has neither an id nor a recording to be named after".into())
@@ -43,7 +44,8 @@ pub(super) fn in_folder(
         let target = Target::file_in(folder, line.id.as_ref(), format);
         // Names that differ only in case are one file on Windows and macOS.
         let first = seen.get(&line.id.to_lowercase()).cloned();
-        let own = line.row.map_or_else(|| line.source.display().to_string(), |n| format!("line {n}"));
+        let own =
+            line.row.map_or_else(|| line.source.display().to_string(), |n| format!("line {n}"));
         let mut check = || {
             // A recording's name is known to work here, and can't lead anywhere.
             if let Some(problem) = flaw(&line.id).filter(|_| line.row.is_some()) {
@@ -60,8 +62,9 @@ pub(super) fn in_folder(
             guard.claim(&target, &line.source)
         };
         if let (Some(first), None) = (&first, line.row) {
-            let problem =
-                format!("{first} and {own} have the same stem, so one result would replace the other");
+            let problem = format!(
+                "{first} and {own} have the same stem, so one result would replace the other"
+            );
             return Err(Error::usage(problem, "rename one, or give them ids in a script"));
         }
         let checked = check();
@@ -74,13 +77,16 @@ pub(super) fn in_folder(
 
 /// Removes the temporary files that a killed run left in `folder` and beside its `targets`.
 pub(super) fn sweep(folder: Option<&Path>, targets: &[Target]) {
-    let folders: HashSet<_> = targets.iter().map(|target| parent(&target.path)).chain(folder).collect();
+    let folders: HashSet<_> =
+        targets.iter().map(|target| parent(&target.path)).chain(folder).collect();
     let inside = folder.map(resolve).unwrap_or_default();
     let folders = folders.into_iter().filter(|folder| resolve(folder).starts_with(&inside));
     for entry in folders.flat_map(std::fs::read_dir).flatten().flatten() {
         let name = entry.file_name();
         let random = name.to_str().and_then(|name| name.strip_prefix(".mimique-"));
-        if random.is_some_and(|random| random.len() == 6 && random.chars().all(char::is_alphanumeric)) {
+        if random
+            .is_some_and(|random| random.len() == 6 && random.chars().all(char::is_alphanumeric))
+        {
             // One that stays does no harm.
             let _ = std::fs::remove_file(entry.path());
         }

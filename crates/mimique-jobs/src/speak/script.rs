@@ -45,7 +45,8 @@ pub(super) fn read(path: &Path) -> Result<Vec<Line>> {
     let mut lines = Vec::new();
     let mut all = rows(&text, delimiter).skip(1).peekable();
     // The reader counts from where the last row ended, before any blank lines.
-    let start = |row: &StringRecord| row.position().map_or((0, 0), |at| (at.byte() as usize, at.line()));
+    let start =
+        |row: &StringRecord| row.position().map_or((0, 0), |at| (at.byte() as usize, at.line()));
     while let Some(row) = all.next() {
         let row = row.map_err(|cause| {
             Error::input(cause.to_string(), "save the script as CSV again").in_file(path)
@@ -96,7 +97,10 @@ fn check_headings(headings: &[String]) -> Result<()> {
     for (index, heading) in headings.iter().enumerate() {
         let is_known = COLUMNS.contains(&heading.as_str());
         if is_known && headings[..index].contains(heading) {
-            return Err(Error::input(format!("two columns are called \"{heading}\""), "remove one"));
+            return Err(Error::input(
+                format!("two columns are called \"{heading}\""),
+                "remove one",
+            ));
         }
         let absent = COLUMNS.into_iter().filter(|name| !has(name) && heading.len() > 3);
         if let Some(meant) = closest(heading, absent).filter(|_| !is_known) {
@@ -140,7 +144,8 @@ fn fill(line: &mut Line, headings: &[String], row: &StringRecord) -> Result<()> 
     line.text = cell("text").map(|text| Text::Given(text.into()));
     line.emotion = cell("emotion").map(Into::into);
     let is_file = |name: &&str| name.to_lowercase().ends_with(".toml");
-    let language_file = cell("language").filter(is_file).map(|name| file(name).display().to_string());
+    let language_file =
+        cell("language").filter(is_file).map(|name| file(name).display().to_string());
     line.language = language_file.or(cell("language").map(Into::into));
     let intensity = |cell| number("intensity", cell, "use a number such as 0.5");
     line.intensity = cell("intensity").map(intensity).transpose()?;

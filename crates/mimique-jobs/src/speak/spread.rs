@@ -35,9 +35,10 @@ mod tests {
             pause_after: false,
         };
         let script = Script { words: vec![word("ab"), word("c")], ..Script::default() };
-        let phones = ["SIL", "M", "AA", "SIL", "OW", "SIL"].into_iter().zip(0..).map(|(name, at)| {
-            TimedPhone::new(Phone::named(name).unwrap(), f64::from(at), f64::from(at + 1))
-        });
+        let phones =
+            ["SIL", "M", "AA", "SIL", "OW", "SIL"].into_iter().zip(0..).map(|(name, at)| {
+                TimedPhone::new(Phone::named(name).unwrap(), f64::from(at), f64::from(at + 1))
+            });
         let timing = Timing { phones: phones.collect(), words: Vec::new() };
         let spans = |timing| words_over(&script, timing).into_iter().map(|w| (w.start, w.end));
         assert!(spans(&timing).eq([(1.0, 3.0), (4.0, 5.0)]));

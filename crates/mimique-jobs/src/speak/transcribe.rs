@@ -50,7 +50,12 @@ mod absent {
             Err(Error::usage("this build of Mimique has no Whisper", advice))
         }
 
-        pub fn transcribe(&self, _: &Audio, _: Option<&str>, _: &Progress) -> Result<(String, String)> {
+        pub fn transcribe(
+            &self,
+            _: &Audio,
+            _: Option<&str>,
+            _: &Progress,
+        ) -> Result<(String, String)> {
             match *self {}
         }
     }

@@ -11,11 +11,20 @@ const LINE: &str = "speech/arctic/slt/arctic_a0001";
 
 /// A 16-bit mono WAV at 16 kHz.
 pub fn wav(samples: impl Iterator<Item = f32>) -> Vec<u8> {
-    let data: Vec<u8> = samples.flat_map(|value| ((value * 32767.0) as i16).to_le_bytes()).collect();
+    let data: Vec<u8> =
+        samples.flat_map(|value| ((value * 32767.0) as i16).to_le_bytes()).collect();
     let size = data.len() as u32;
     let format = [16, 0x0001_0001, 16_000, 32_000, 0x0010_0002].map(u32::to_le_bytes).concat();
-    [b"RIFF", &(size + 36).to_le_bytes()[..], b"WAVEfmt ", &format, b"data", &size.to_le_bytes(), &data]
-        .concat()
+    [
+        b"RIFF",
+        &(size + 36).to_le_bytes()[..],
+        b"WAVEfmt ",
+        &format,
+        b"data",
+        &size.to_le_bytes(),
+        &data,
+    ]
+    .concat()
 }
 
 /// A synthetic "ah" from 0.4 s to 0.9 s, in 1.3 s.
@@ -24,7 +33,8 @@ pub fn vowel(pitch: f32) -> Vec<u8> {
     wav((0..20_800).map(|index| {
         let time = index as f32 / 16_000.0;
         let partial = |n: u8| f32::from(n) * pitch;
-        let tone = (1..30).map(partial).map(|hz| gain(hz).iter().sum::<f32>() * (TAU * hz * time).sin());
+        let tone =
+            (1..30).map(partial).map(|hz| gain(hz).iter().sum::<f32>() * (TAU * hz * time).sin());
         if (0.4..0.9).contains(&time) { 0.1 * tone.sum::<f32>() } else { 0.0 }
     }))
 }
@@ -122,7 +132,11 @@ fn a_textgrid_replaces_the_analysis() {
         assert_eq!(result(&desk, &format!("speak {input} -o b.json"))["analysis"], "textgrid");
         let [a, b] = ["aligned.json", "b.json"].map(|name| clip(&desk, name).phones);
         assert_eq!(a.len(), b.len());
-        assert!(a.iter().zip(b).all(|(a, b)| a.label == b.label && (a.span.end - b.span.end).abs() < 1e-3));
+        assert!(
+            a.iter()
+                .zip(b)
+                .all(|(a, b)| a.label == b.label && (a.span.end - b.span.end).abs() < 1e-3)
+        );
     }
 }
 
@@ -169,7 +183,8 @@ fn exported_defaults_can_be_edited_and_are_never_overwritten() {
     desk.write("ah.wav", vowel(120.0));
     desk.run("speak --defaults -o own/");
     desk.write("own/emotions/gruff.toml", desk.read("own/emotions/angry.toml"));
-    let line = "speak ah.wav --analysis signal --emotions own/emotions --phoneme-map own/phonemes.toml";
+    let line =
+        "speak ah.wav --analysis signal --emotions own/emotions --phoneme-map own/phonemes.toml";
     desk.run(&format!("{line} --emotion gruff -o a.csv"));
     assert!(peak(desk.table("a.csv").column("browDownLeft")) > 0.3);
     desk.write("own/phonemes.toml", "version = 1\n");

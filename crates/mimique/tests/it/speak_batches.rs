@@ -76,10 +76,14 @@ fn an_artists_curves_and_locked_lines_survive() {
     desk.run(&format!("{SPEAK} -o out/"));
     let (mut edited, locked) = (clip(&desk, "out/a.json"), desk.read("out/b.json"));
     let jaw = edited.curves.iter_mut().find(|curve| curve.name == "jawOpen").unwrap();
-    (jaw.owner, jaw.keys[1].value, jaw.keys[1].slope_out) = (Owner::Artist, 0.123_456_789, -1.0 / 3.0);
+    (jaw.owner, jaw.keys[1].value, jaw.keys[1].slope_out) =
+        (Owner::Artist, 0.123_456_789, -1.0 / 3.0);
     Runner::default().save_clip(&edited, desk.path("out/a.json")).unwrap();
     let edited = clip(&desk, "out/a.json");
-    assert_eq!(states(&desk, &format!("{SPEAK} --emotion angry --force -o out/")), "a:made b:locked");
+    assert_eq!(
+        states(&desk, &format!("{SPEAK} --emotion angry --force -o out/")),
+        "a:made b:locked"
+    );
     let again = clip(&desk, "out/a.json");
     assert_eq!(again.curve("jawOpen"), edited.curve("jawOpen"));
     assert_ne!(again.curve("browDownLeft"), edited.curve("browDownLeft"));
@@ -117,8 +121,12 @@ fn bad_lines_are_named_and_stop_no_other() {
         assert!(errors.lines().any(is_it), "no {sign} for line {number} in:\n{errors}");
     }
     assert!(errors.contains("1 made, 9 failed"), "{errors}");
-    let new: Vec<_> = desk.contents().into_keys().filter(|path| !before.contains_key(path)).collect();
-    assert_eq!(new, ["out", "out/.mimique-ledger.jsonl", "out/good.json"].map(std::path::PathBuf::from));
+    let new: Vec<_> =
+        desk.contents().into_keys().filter(|path| !before.contains_key(path)).collect();
+    assert_eq!(
+        new,
+        ["out", "out/.mimique-ledger.jsonl", "out/good.json"].map(std::path::PathBuf::from)
+    );
 }
 
 #[test]
@@ -150,7 +158,8 @@ fn a_killed_batch_resumes_to_the_same_files() {
     desk.run(&format!("{SPEAK} -o all/"));
     let files = |folder: &str| {
         let all = desk.contents().into_iter();
-        all.filter_map(|(path, bytes)| Some((path.strip_prefix(folder).ok()?.to_owned(), bytes))).collect::<Vec<_>>()
+        all.filter_map(|(path, bytes)| Some((path.strip_prefix(folder).ok()?.to_owned(), bytes)))
+            .collect::<Vec<_>>()
     };
     assert!(files("out") == files("all"));
 }

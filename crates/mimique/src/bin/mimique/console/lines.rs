@@ -57,7 +57,12 @@ fn tally(labels: impl Iterator<Item = &'static str>) -> String {
 
 impl Console {
     /// Lists the lines that are in doubt, least confident first, then those that failed.
-    pub fn spoke(&mut self, report: &SpeakReport, output: &Path, warnings: &Warnings) -> Result<()> {
+    pub fn spoke(
+        &mut self,
+        report: &SpeakReport,
+        output: &Path,
+        warnings: &Warnings,
+    ) -> Result<()> {
         self.warn(warnings);
         let lines = &report.lines;
         let doubts = lines.iter().filter_map(|line| {
