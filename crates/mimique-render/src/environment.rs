@@ -134,9 +134,9 @@ impl Environment {
                     let v = |at: usize| Vec3::from_slice(&k[at..]);
                     return v(0).lerp(v(3), ramp(-0.4, 0.8, way.y)) + k[6..].chunks(7).map(|k| Vec3::from_slice(k) * panel(way, k[3], k[4], vec2(k[5], k[6]))).sum::<Vec3>();
                 }
-                vec3(0.13, 0.115, 0.1).lerp(vec3(0.24, 0.26, 0.3), ramp(-0.4, 0.8, way.y))
-                    + vec3(1.0, 1.08, 1.2) * panel(way, 0.9, 0.15, vec2(0.3, 0.42))
-                    + vec3(0.9, 0.87, 0.82) * panel(way, -0.55, 0.45, vec2(0.33, 0.33))
+                vec3(0.125, 0.105, 0.09).lerp(vec3(0.19, 0.195, 0.21), ramp(-0.4, 0.8, way.y))
+                    + vec3(0.85, 0.86, 0.9) * panel(way, 0.95, 0.1, vec2(0.3, 0.42))
+                    + vec3(1.0, 0.97, 0.92) * panel(way, -0.6, 0.45, vec2(0.33, 0.33))
             };
             Environment(Arc::new(Filtered::new(Panorama::of(Environment::HEIGHT, light))))
         });

@@ -60,8 +60,8 @@ impl Lighting {
 
     /// A warm key light and a cool rim light, in a studio that fills the shadows.
     pub fn studio() -> Self {
-        let key = Light::new(-0.55, 0.45, [1.05, 1.0, 0.94]);
-        let rim = Light::new(2.35, 0.4, [0.85, 0.95, 1.15]);
+        let key = Light::new(-0.62, 0.42, [0.95, 0.93, 0.89]);
+        let rim = Light::new(2.45, 0.35, [0.7, 0.78, 0.92]);
         Self::new(vec![key, rim], Environment::studio())
     }
 

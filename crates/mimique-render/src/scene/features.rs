@@ -29,7 +29,7 @@ switches! {
 
 impl Features {
     /// The switch of each of a material's maps, in the order of their bindings.
-    pub const MAPS: [Self; 7] = [
+    pub const MAPS: [Self; 8] = [
         Self::COLOR_MAP,
         Self::FINISH_MAP,
         Self::NORMAL_MAP,
@@ -37,6 +37,7 @@ impl Features {
         Self::EMISSIVE_MAP,
         Self::HEIGHT_MAP,
         Self::OWN_MAP,
+        Self::PORES,
     ];
 
     pub fn has(self, switch: Self) -> bool {

@@ -10,6 +10,7 @@ mod maps;
 mod parts;
 mod passes;
 mod pipelines;
+mod pores;
 mod profile;
 mod stage;
 mod tables;

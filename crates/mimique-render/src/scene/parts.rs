@@ -9,7 +9,7 @@ use mimique_rig::Rig;
 use wgpu::{BindGroup, BindingResource, Buffer, BufferUsages, Device, ShaderStages, TextureView};
 
 use super::corners::{self, Corner};
-use super::eyeball;
+use super::{eyeball, pores};
 use super::features::Features;
 use super::kit::{self, Layout, Slot};
 use super::maps::{self, Encoding, Uploads};
@@ -147,7 +147,7 @@ struct Look<'a> {
     wrinkles: bool,
     own: [Vec4; 5],
     ball_from_rest: Mat4,
-    maps: [Option<(TextureView, Option<&'a Texture>)>; 7],
+    maps: [Option<(TextureView, Option<&'a Texture>)>; 8],
 }
 
 impl<'a> Look<'a> {
@@ -167,15 +167,17 @@ impl<'a> Look<'a> {
             (&maps.emissive, Srgb),
             (&maps.displacement, Height),
             (&None, Linear),
-        ];
+            (&None, Linear),
+        ]
+        .map(|(texture, encoding): (&'a Option<Texture>, _)| (texture.as_ref(), encoding));
         let with = |color: [f32; 3], last: f32| Vec3::from(color).extend(last);
         let (mut own, mut wrinkles) = ([Vec4::ZERO; 5], false);
         let shading = match &material.shading {
             Shading::Unlit => Features::UNLIT,
             Shading::Toon(toon) => {
-                wanted[1] = (&toon.shade_map, Srgb);
-                wanted[3] = (&toon.outline_width_map, Linear);
-                wanted[5] = (&toon.matcap, Srgb);
+                wanted[1] = (toon.shade_map.as_ref(), Srgb);
+                wanted[3] = (toon.outline_width_map.as_ref(), Linear);
+                wanted[5] = (toon.matcap.as_ref(), Srgb);
                 own = [
                     with(toon.shade_color, toon.shift),
                     with(toon.rim_color, toon.rim_power),
@@ -186,13 +188,14 @@ impl<'a> Look<'a> {
                 Features::TOON
             }
             Shading::Skin(skin) => {
-                wanted[6] = (&skin.wrinkle_map, Linear);
+                wanted[6].0 = skin.wrinkle_map.as_ref();
+                wanted[7].0 = (skin.pores > 0.0).then(pores::tile);
                 let factors =
                     vec4(skin.scattering, skin.translucency, skin.specular, skin.wrinkles);
                 own[0] = factors.max(Vec4::ZERO).min(Vec4::splat(255.0 / 64.0));
-                own[1].x = skin.pores;
+                own[1] = vec4(skin.pores, pores::TILE, 0.0, 0.0);
                 wrinkles = skin.wrinkles > 0.0;
-                Features::PORES.when(skin.pores > 0.0)
+                Features::default()
             }
             Shading::Eye(eye) => {
                 own[0] = vec4(eye.iris.clamp(0.05, 0.95), eye.refraction.max(1.0), 0.0, 0.0);
@@ -201,7 +204,7 @@ impl<'a> Look<'a> {
             _ => Features::default(),
         };
         let mut maps = wanted.map(|(texture, encoding)| {
-            Some((uploads.view(texture.as_ref()?, encoding, warnings)?, texture.as_ref()))
+            Some((uploads.view(texture?, encoding, warnings)?, texture))
         });
         // A normal map has the relief already, so heights add only what is finer.
         let widths = maps.each_ref().map(|map| map.as_ref().map(|map| map.0.texture().width()));

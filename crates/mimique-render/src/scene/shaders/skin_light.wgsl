@@ -8,6 +8,8 @@
 @group(0) @binding(8) var he_table: texture_2d<f32>;
 
 const F0 = vec3f(0.028);
+// Pores and fine hairs break up the grazing light that a smooth surface would mirror whole.
+const GRAZING = 0.3;
 // Flesh passes more light than the profile of skin alone says, so thickness counts for this much.
 const FLESH = 0.3;
 
@@ -97,7 +99,7 @@ fn light_skin(@builtin(position) pixel: vec4f) -> Lit {
             let nh = dot(n, h);
             gloss = vec3f(mix(lobe(roughness * 1.1, l.w, nh, nl, nv), lobe(roughness * 0.7, l.w, nh, nl, nv), 0.25));
         }
-        shine += color * fresnel(F0, dot(h, v)) * gloss * (seen * saturate(dot(n, l.xyz)));
+        shine += color * mix(F0, fresnel(F0, dot(h, v)), GRAZING) * gloss * (seen * saturate(dot(n, l.xyz)));
     }
     entering = min(entering, vec3f(30000.0));
     let leaving = min(shine * factor.z, vec3f(30000.0)) + sharp.rgb * albedo.rgb * entering;

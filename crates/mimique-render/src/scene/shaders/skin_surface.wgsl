@@ -8,25 +8,15 @@ fn random(cell: vec3i) -> vec3f {
     return vec3f(v >> vec3u(8u)) / 16777216.0;
 }
 
-// The gradient of a field with one round pit in each unit cell.
-fn pits(p: vec3f) -> vec3f {
-    let dice = random(vec3i(floor(p)));
-    let offset = (fract(p) - 0.5 - 0.3 * (dice - 0.5)) / 0.36;
-    let within = max(1.0 - dot(offset, offset), 0.0);
-    return offset * within * (0.6 + fract(dice.x * 31.0));
-}
-
-// The gradient of height that pores and grain give, less what is too fine for `pixel` metres.
-fn pores(rest: vec3f, pixel: f32) -> vec3f {
-    var turn = mat3x3f(0.0, 0.8, 0.6, -0.8, 0.36, -0.48, -0.6, -0.48, 0.64);
-    var slope = vec3f();
-    var size = 0.0007;
-    for (var octave = 0; octave < 3; octave++) {
-        slope += pits(turn * rest / size) * turn * (0.0006 / size) * smoothstep(1.2, 3.5, size / pixel);
-        turn *= turn;
-        size *= 1.55;
-    }
-    return slope;
+// The gradient of the pores' height, and that height. Their tile lies in the plane of the axes that
+// the skin at rest faces most, so it needs no UVs; it is too fine for its seams to show.
+fn pores(rest: vec3f) -> vec4f {
+    let way = abs(cross(dpdx(rest), dpdy(rest)));
+    let u = select(vec3f(1.0, 0.0, 0.0), vec3f(0.0, 0.0, 1.0), way.x > max(way.y, way.z));
+    let v = select(vec3f(0.0, 1.0, 0.0), vec3f(0.0, 0.0, 1.0), way.y > max(way.x, way.z));
+    let axes = mat2x3f(u, v) * (1.0 / material.own[1].y);
+    let texel = textureSampleGrad(pore_map, pore_sampler, rest * axes, 0.6 * dpdx(rest) * axes, 0.6 * dpdy(rest) * axes) - 128.0 / 255.0;
+    return vec4f(u * texel.x + v * texel.y, texel.z) * material.own[1].x;
 }
 
 // The way along which the skin is most compressed, and by what share of its length.
@@ -77,7 +67,11 @@ fn skin_buffers(in: Fragment, @builtin(front_facing) front: bool) -> SkinBuffers
     var s = surface_at(in, front);
     let pixel = pixel_size(view_depth(in.point));
     var slope = vec3f();
-    if PORES { slope += material.own[1].x * pores(in.rest, pixel); }
+    if PORES {
+        let fine = pores(in.rest);
+        slope += 1.6 * fine.xyz;
+        s.color *= 1.0 + fine.w * vec4f(0.12, 0.22, 0.25, 0.0);
+    }
     if WRINKLES {
         let squeezed = compression(in);
         let amount = material.own[0].w * smoothstep(0.05, 0.4, squeezed.w);

@@ -17,11 +17,11 @@ struct Material {
     finish: vec4f,
     // The displacement's range, and the width in UV of the detail that the normal map has already.
     relief: vec4f,
-    // Skin: scattering, translucency, specular, wrinkles; pores. Eye: iris, refraction.
+    // Skin: scattering, translucency, specular, wrinkles; pores and their tile's side. Eye: iris, refraction.
     // Toon: shade and shift; rim and its power; matcap and rim lift; outline and its width; toony.
     own: array<vec4f, 5>,
     // Two rows for each map.
-    transforms: array<vec4f, 14>,
+    transforms: array<vec4f, 16>,
 }
 
 @group(1) @binding(0) var<uniform> material: Material;
@@ -39,6 +39,8 @@ struct Material {
 @group(1) @binding(12) var height_sampler: sampler;
 @group(1) @binding(13) var own_map: texture_2d<f32>;
 @group(1) @binding(14) var own_sampler: sampler;
+@group(1) @binding(15) var pore_map: texture_2d<f32>;
+@group(1) @binding(16) var pore_sampler: sampler;
 
 struct Corner {
     @location(0) vertex: u32,
