@@ -1,12 +1,12 @@
 //! The model's input: cepstra without the speaker's and the microphone's colour.
 //!
-//! The mean of the speech is taken away, however much silence surrounds it. The frequency axis is
-//! stretched by the factor under which the loud frames are most like vowels, which suits the model
-//! to short and long vocal tracts.
+//! The speech is brought to a usual mean and spread, however much silence surrounds it. The
+//! frequency axis is stretched by the factor under which the loud frames are most like vowels,
+//! which suits the model to short and long vocal tracts.
 
 use std::f32::consts::PI;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use mimique_speech::Phone;
 
@@ -29,69 +29,79 @@ const STRIDE: usize = 3;
 /// The mean cepstra from which PocketSphinx starts on live speech, with this model.
 const USUAL_MEAN: [f32; CEPSTRA - 1] =
     [-5.29, -0.12, 5.09, 2.48, -4.07, -1.37, -1.78, -5.08, -2.05, -6.45, -1.42, 1.17];
+static USUAL_SHAPE: LazyLock<Bands> = LazyLock::new(|| {
+    std::array::from_fn(|band| {
+        let terms = (1..CEPSTRA).zip(USUAL_MEAN);
+        terms.map(|(order, mean)| mean / lifter(order) * basis(order, band as f32)).sum()
+    })
+});
+
+/// The root mean square of the level, the tilt and the finer cepstra, in clean synthetic speech.
+const USUAL_SPREADS: [f32; 3] = [12.8, 18.0, 14.0];
+/// The share of each one's departure that is undone. The tilt varies most with what is said.
+const UNDONE: [f32; 3] = [0.8, 0.5, 0.8];
 
 /// The features of `frames`, normalised by their own statistics.
 pub fn features(model: &Model, spectra: &Spectra, frames: Range<usize>) -> Vec<Feature> {
-    let mean = mean(spectra, frames.clone());
-    let warp = Warp::get(best_warp(model, spectra, frames.clone(), &mean));
-    let mut features = warp.features(spectra, frames.clone(), &mean);
-    let gains = gains(spectra, frames, &features);
-    for cepstra in features.as_flattened_mut() {
-        cepstra.iter_mut().zip(gains).for_each(|(value, gain)| *value *= gain);
-    }
-    features
+    let sample = Sample::new(spectra, frames.clone());
+    let warp = Warp::get(best_warp(model, &sample, frames.clone()));
+    warp.features(&sample, &sample.gains(warp), frames)
 }
 
-/// Noise and reverberation flatten a spectrum's changes, and a synthesiser may exaggerate them.
-/// These factors bring the level, the tilt and the detail part of the way back.
-fn gains(spectra: &Spectra, frames: Range<usize>, features: &[Feature]) -> [f32; CEPSTRA] {
-    let (mut sums, mut count) = ([0.0; CEPSTRA], 1e-6);
-    for (frame, [cepstra, ..]) in frames.zip(features) {
-        if spectra.levels[frame] > spectra.threshold || spectra.near_speech[frame] && knob!("ALLVAR", 0.0) > 0.0 {
-            let weight = spectra.change(frame);
+/// The frames in and beside speech, each with a weight. A held sound counts for little.
+struct Sample<'a> {
+    spectra: &'a Spectra,
+    weighted: Vec<(&'a Bands, f32)>,
+    /// From 0 to 1: whether there are enough different sounds to tell of the speaker.
+    trust: f32,
+    mean: Bands,
+}
+
+impl<'a> Sample<'a> {
+    fn new(spectra: &'a Spectra, frames: Range<usize>) -> Self {
+        let (mut weighted, mut sums, mut total) = (Vec::new(), [0.0; BANDS], 1e-6);
+        let (mut variety, mut loud, mut louds) = (0.0, 0.0, 1e-6);
+        for frame in frames.filter(|&frame| spectra.near_speech[frame]) {
+            let (bands, mut weight) = (&spectra.bands[frame], 1.0);
+            if spectra.levels[frame] > spectra.threshold {
+                weight = spectra.change(frame).max(0.02);
+                variety += weight;
+                loud += bands.iter().sum::<f32>() / BANDS as f32;
+                louds += 1.0;
+            }
+            sums.iter_mut().zip(bands).for_each(|(sum, band)| *sum += weight * band);
+            total += weight;
+            weighted.push((bands, weight));
+        }
+        let trust = 1.0 / (1.0 + (30.0f32 / variety).powi(2));
+        let mean = std::array::from_fn(|band| {
+            // Speech is on average about 9 dB below its louder part.
+            trust * sums[band] / total + (1.0 - trust) * (loud / louds - 2.0 + USUAL_SHAPE[band])
+        });
+        Self { spectra, weighted, trust, mean }
+    }
+
+    /// Noise and reverberation flatten a spectrum's changes, and a synthesiser may exaggerate
+    /// them. These factors bring the cepstra back.
+    fn gains(&self, warp: &Warp) -> Cepstra {
+        let (mut sums, mut total) = ([0.0; 16], 1e-6);
+        for &(bands, weight) in self.weighted.iter().step_by(3) {
+            let cepstra = warp.cepstra(bands, &self.mean);
             sums.iter_mut().zip(cepstra).for_each(|(sum, value)| *sum += weight * value * value);
-            count += weight;
+            total += weight;
         }
+        let finer = sums[2..CEPSTRA].iter().sum::<f32>() / (CEPSTRA - 2) as f32;
+        let spreads = [sums[0], sums[1], finer].map(|sum| (sum / total).sqrt().max(1e-3));
+        let gains = [0, 1, 2].map(|at| {
+            (USUAL_SPREADS[at] / spreads[at]).clamp(0.5, 2.2).powf(self.trust.powi(2) * UNDONE[at])
+        });
+        std::array::from_fn(|order| gains[order.min(2)])
     }
-    let spreads = [sums[0], sums[1], sums[2..].iter().sum::<f32>() / 11.0].map(|sum| (sum / count).sqrt());
-    if knob!("DEBUG", 0.0) > 0.0 {
-        eprintln!("spread {spreads:?}");
-    }
-    let usual = [knob!("S0", 12.0), knob!("S1", 15.0), knob!("S2", 15.0)];
-    let powers = [knob!("A0", 0.0), knob!("A1", 0.0), knob!("A2", 0.0)];
-    let trust = count / (count + 50.0);
-    std::array::from_fn(|order| {
-        let group = order.min(2);
-        (usual[group] / spreads[group].max(1e-3)).clamp(0.5, 2.0).powf(trust * powers[group])
-    })
 }
 
-/// A held sound counts for little, and a line with few sounds leans on the usual mean.
-fn mean(spectra: &Spectra, frames: Range<usize>) -> Bands {
-    let (mut sums, mut total, mut variety) = ([0.0; BANDS], 1e-6, 0.0);
-    let (mut loud, mut louds) = (0.0, 1e-6);
-    for frame in frames.filter(|&frame| spectra.near_speech[frame]) {
-        let (bands, mut weight) = (&spectra.bands[frame], knob!("QUIETW", 1.0));
-        if spectra.levels[frame] > spectra.threshold {
-            weight = spectra.change(frame).max(0.02);
-            variety += weight;
-            loud += bands.iter().sum::<f32>() / BANDS as f32;
-            louds += 1.0;
-        }
-        sums.iter_mut().zip(bands).for_each(|(sum, band)| *sum += weight * band);
-        total += weight;
-    }
-    let own = 1.0 / (1.0 + (knob!("PRIOR", 30.0) / variety).powi(2));
-    std::array::from_fn(|band| {
-        let terms = (1..CEPSTRA).zip(USUAL_MEAN);
-        let shape: f32 = terms.map(|(at, mean)| mean / lifter(at) * basis(at, band as f32)).sum();
-        // Speech is on average about 9 dB below its louder part.
-        own * sums[band] / total + (1.0 - own) * (loud / louds - 2.0 + shape)
-    })
-}
-
-fn best_warp(model: &Model, spectra: &Spectra, frames: Range<usize>, mean: &Bands) -> usize {
-    const SAMPLE: usize = 32;
+fn best_warp(model: &Model, sample: &Sample, frames: Range<usize>) -> usize {
+    const TRIED: usize = 32;
+    let spectra = sample.spectra;
     let peak = spectra.levels[frames.clone()].iter().copied().fold(f32::MIN, max);
     let sonorous = |&frame: &usize| {
         let bands = &spectra.bands[frame];
@@ -101,18 +111,20 @@ fn best_warp(model: &Model, spectra: &Spectra, frames: Range<usize>, mean: &Band
     if loud.is_empty() || knob!("WARP", 1.0) == 0.0 {
         return UNWARPED;
     }
-    let sample = (0..SAMPLE).map(|index| loud[index * loud.len() / SAMPLE]);
+    let tried = (0..TRIED).map(|index| loud[index * loud.len() / TRIED]);
+    let gains = sample.gains(Warp::get(UNWARPED));
     let vowels = Phone::ALL.into_iter().filter(|phone| phone.is_vowel());
     let senones: Vec<_> = vowels
         .flat_map(|vowel| model.plain_senones(model.triphones.bases[vowel as usize]))
         .collect();
     let likelihood = |warp: usize| {
-        let features = Warp::get(warp).features_at(spectra, sample.clone(), mean);
+        let feature = |frame| Warp::get(warp).features(sample, &gains, frame..frame + 1);
+        let features: Vec<_> = tried.clone().flat_map(feature).collect();
         let scores = model.score(&features, &senones);
         let sum: f32 = scores.rows().map(|row| row.iter().copied().fold(f32::MIN, max)).sum();
         // The model knows usual voices unstretched, and a short line says little of its speaker.
         let doubt = knob!("WDOUBT", 12.0) / loud.len().min(200) as f32;
-        sum / SAMPLE as f32 - doubt * (warp as f32 - UNWARPED as f32).powi(2)
+        sum / TRIED as f32 - doubt * (warp as f32 - UNWARPED as f32).powi(2)
     };
     let (mut best, mut below) = (UNWARPED, None);
     let (mut here, mut above) = (likelihood(best), likelihood(best + STRIDE));
@@ -174,14 +186,17 @@ impl Warp {
         cepstra
     }
 
-    fn features(&self, spectra: &Spectra, frames: Range<usize>, mean: &Bands) -> Vec<Feature> {
+    fn features(&self, sample: &Sample, gains: &Cepstra, frames: Range<usize>) -> Vec<Feature> {
+        let Sample { spectra, mean, .. } = sample;
         let mut cepstra = Vec::with_capacity(frames.len() + 6);
         widely(
             #[inline(always)]
             || {
                 for frame in frames.start..frames.end + 6 {
                     let frame = frame.saturating_sub(3).min(spectra.len() - 1);
-                    cepstra.push(self.cepstra(&spectra.bands[frame], mean));
+                    let mut own = self.cepstra(&spectra.bands[frame], mean);
+                    own.iter_mut().zip(gains).for_each(|(value, gain)| *value *= gain);
+                    cepstra.push(own);
                 }
             },
         );
@@ -194,14 +209,5 @@ impl Warp {
             ]
         };
         cepstra.array_windows().map(feature).collect()
-    }
-
-    fn features_at(
-        &self,
-        spectra: &Spectra,
-        frames: impl Iterator<Item = usize>,
-        mean: &Bands,
-    ) -> Vec<Feature> {
-        frames.flat_map(|frame| self.features(spectra, frame..frame + 1, mean)).collect()
     }
 }

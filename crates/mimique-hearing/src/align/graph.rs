@@ -21,6 +21,8 @@ const ANCHORS: [Phone; 12] = {
     [AA, AE, ER, F, IH, IY, K, L, N, S, SH, T]
 };
 
+/// Two for skipping words, a pause, unwritten speech, and the junction itself.
+const JUNCTION_NODES: usize = 5;
 /// The columns of a pause, and the one for unwritten speech, which takes over one of noise.
 const PAUSE: [u32; 3] = [0, 1, 2];
 const FILLER: [u32; 3] = [3; 3];
@@ -83,7 +85,12 @@ struct End {
     next: Phone,
 }
 
-pub fn variants(word: &Word) -> impl Iterator<Item = &[Sound]> {
+/// A word's phones, as it is usually said.
+pub fn length(word: &Word) -> usize {
+    variants(word).next().map_or(4, <[_]>::len)
+}
+
+fn variants(word: &Word) -> impl Iterator<Item = &[Sound]> {
     word.pronunciations
         .iter()
         .filter(|sounds| !sounds.is_empty())
@@ -103,15 +110,22 @@ fn contexts(word: Option<&Word>, edge: fn(&[Sound]) -> Option<&Sound>) -> Vec<Ph
 impl<'a> Graph<'a> {
     pub fn new(model: &'a Model, words: &[Word], run: Range<usize>) -> Self {
         let mut graph = Self::without_words(model, &words[run.clone()]);
-        let (mut ends, mut skips) = (Vec::<End>::new(), Vec::new());
+        let (mut ends, mut skips) = (Vec::<End>::new(), [Vec::new(), Vec::new()]);
         for index in run.start..=run.end {
             let before = (index > run.start).then(|| &words[index - 1]);
             let expected = before.is_none_or(|word| word.pause_after) || index == run.end;
-            let junction = graph.junction(&ends, &mut skips, expected);
+            let junction = graph.junction(&ends, &skips, expected);
             if index == run.start {
                 graph.start = junction;
             }
             if index < run.end {
+                let phones = length(&words[index]) as f32;
+                skips = [0, 1].map(|kind| {
+                    let [opening, each] =
+                        [[knob!("SKIP", 70.0), knob!("SKIPON", 10.0)], [300.0, 0.7]][kind];
+                    let skipped = graph.nodes.len() - JUNCTION_NODES + kind;
+                    vec![(junction, opening + each * phones), (skipped, each * phones)]
+                });
                 let lefts = contexts(before, <[_]>::last);
                 let rights = contexts(words[..run.end].get(index + 1), <[_]>::first);
                 ends = graph.word(index, &words[index], junction, &ends, [&lefts, &rights]);
@@ -132,10 +146,10 @@ impl<'a> Graph<'a> {
         Self { model, nodes, arcs, start: 0, senones, plain, columns: HashMap::new() }
     }
 
-    /// `skips` holds the arcs by which a path that left out the last word arrives.
-    fn junction(&mut self, ends: &[End], skips: &mut Vec<Arc>, pause_expected: bool) -> usize {
-        let junction = self.nodes.len() + 3;
-        let skipped = self.add(Kind::Junction, PAUSE, skips.drain(..));
+    /// `skips` are the arcs of paths that leave out the last word, in a short run or a passage.
+    fn junction(&mut self, ends: &[End], skips: &[Vec<Arc>; 2], pause_expected: bool) -> usize {
+        let junction = self.nodes.len() + JUNCTION_NODES - 1;
+        let [short, long] = skips.clone().map(|arcs| self.add(Kind::Junction, PAUSE, arcs));
         let cost = if pause_expected { 0.0 } else { knob!("PAUSE", 8.0) };
         let pause = self.add(Kind::Pause, PAUSE, [(junction, cost)]);
         let unwritten = self.add(Kind::Unwritten, FILLER, [(junction, knob!("FILLIN", 60.0))]);
@@ -143,9 +157,8 @@ impl<'a> Graph<'a> {
         self.add(
             Kind::Junction,
             PAUSE,
-            ends.chain([pause, unwritten, skipped]).map(|from| (from, 0.0)),
+            ends.chain([pause, unwritten, short, long]).map(|from| (from, 0.0)),
         );
-        skips.extend([(junction, knob!("SKIP", 90.0)), (skipped, knob!("SKIPON", 3.0))]);
         junction
     }
 

@@ -14,7 +14,7 @@ use std::ops::Range;
 use mimique_core::{Progress, Result};
 use mimique_speech::{Phone, TimedWord, Timing, Word};
 
-use self::graph::{Graph, Kind};
+use self::graph::{Graph, Kind, length};
 use self::landmarks::Landmarks;
 use self::search::Segment;
 pub use self::verdict::{Alignment, Mismatch};
@@ -204,11 +204,6 @@ impl Attempt {
         });
         places.max().map(|(_, frame)| frame)
     }
-}
-
-/// A word's phones, as it is usually said.
-fn length(word: &Word) -> usize {
-    graph::variants(word).next().map_or(4, <[_]>::len)
 }
 
 fn timing(audio: &Audio, words: &[Word], pieces: &[Piece]) -> Timing {

@@ -4,8 +4,8 @@ use std::fmt;
 
 use mimique_speech::{Timing, Word};
 
-use super::graph::Kind;
-use super::{Piece, length};
+use super::Piece;
+use super::graph::{Kind, length};
 use crate::knob;
 
 /// A transcript's words and phones in time.
@@ -106,7 +106,11 @@ pub fn judge(words: &[Word], pieces: &[Piece], timing: Timing) -> Alignment {
     let indices: Vec<_> = (0..words.len()).collect();
     let unspoken = indices.split(|&word| heard[word]).rev().max_by_key(|run| run.len());
     // An odd voice fits badly too, but its words still cover the speech.
-    let least_fit = if of_text.min(of_audio) < 0.85 { -2.0 } else { -4.5 };
+    let least_fit = match of_text.min(of_audio) {
+        ..0.6 => -1.2,
+        ..0.85 => -2.0,
+        _ => -4.0,
+    };
     let mismatch = if fit < least_fit || of_text.max(of_audio) < 0.7 {
         Some(Mismatch::Different)
     } else if let Some(run @ [first, ..]) = unspoken.filter(|_| of_text <= of_audio) {

@@ -20,8 +20,6 @@ pub const FORMATS: &str = "export it as WAV, FLAC, Ogg Vorbis, Opus or MP3";
 pub const AGAIN: &str = "export or copy it again";
 /// Bytes that tell the format, and hold a SPHERE header.
 const HEAD: usize = 4096;
-/// LAME's delay and a decoder's, for an MP3 that doesn't state its own.
-const USUAL_MP3_DELAY: u64 = 576 + 529;
 /// Frames in a packet of 120 ms.
 const LONGEST_OPUS: usize = 1920;
 
@@ -56,14 +54,23 @@ pub fn read(path: &Path) -> Result<Audio> {
         return pcm::read(path, file, layout);
     }
     if let Some(name) = unread(&head) {
-        return Err(Error::input(format!("the file is {name}, which Mimique doesn't read"), FORMATS));
+        return Err(Error::input(
+            format!("the file is {name}, which Mimique doesn't read"),
+            FORMATS,
+        ));
     }
     file.rewind().map_err(failed)?;
+    // Symphonia's arithmetic overflows on some damaged headers, and one file mustn't end a batch.
+    let decoded = std::panic::catch_unwind(|| compressed(path, file, is_audio(&head)));
+    decoded.unwrap_or_else(|_| Err(Error::input("the audio is damaged", AGAIN)))
+}
+
+fn compressed(path: &Path, file: File, known: bool) -> Result<Audio> {
     let source = MediaSourceStream::new(Box::new(file), Default::default());
     let probe = symphonia::default::get_probe();
     let mut reader = probe
         .probe(&Hint::new(), source, Default::default(), Default::default())
-        .map_err(|fault| match is_audio(&head) {
+        .map_err(|fault| match known {
             true => explain(path, fault),
             false => Error::input("this isn't audio in a format that Mimique reads", FORMATS),
         })?;
@@ -194,7 +201,7 @@ impl Codec {
             decoder: Decoder::Symphonia(decoder),
             rate,
             ogg: false,
-            skip: if mp3 { track.delay.map_or(USUAL_MP3_DELAY, u64::from) } else { 0 },
+            skip: if mp3 { delay } else { 0 },
             frames: track.num_frames.filter(|_| !mp3 || track.delay.is_some()),
             // Encoders differ on whether the tag's own frame counts.
             slack: if mp3 { 1152 } else { 0 },
@@ -215,7 +222,8 @@ impl Codec {
             }
             Decoder::Opus(decoder, channels, buffer) => {
                 let length = packet.data.len() as i32;
-                let frames = decoder.decode(Some(&packet.data), length, buffer, LONGEST_OPUS as i32, false);
+                let frames =
+                    decoder.decode(Some(&packet.data), length, buffer, LONGEST_OPUS as i32, false);
                 let frames = frames.map_err(|_| Fault::DecodeError("opus: invalid packet"))?;
                 let decoded = &buffer[..frames as usize * *channels];
                 samples.clear();
@@ -234,6 +242,7 @@ fn opus(head: &[u8]) -> Option<Decoder> {
         [_, streams, coupled, ..] => (streams.into(), coupled.into(), head.get(21..21 + channels)?),
         _ => return None,
     };
-    let decoder = OpusMSDecoder::new(Audio::RATE as i32, channels as i32, streams, coupled, mapping).ok()?;
+    let decoder =
+        OpusMSDecoder::new(Audio::RATE as i32, channels as i32, streams, coupled, mapping).ok()?;
     Some(Decoder::Opus(decoder, channels, vec![0; LONGEST_OPUS * channels]))
 }

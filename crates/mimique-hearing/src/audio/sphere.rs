@@ -13,14 +13,16 @@ pub fn layout(head: &[u8]) -> Result<Layout> {
     let text = String::from_utf8_lossy(head);
     let header = || text.lines().take_while(|line| line.trim() != "end_head");
     let field = |name: &str| {
-        header().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.split_whitespace().nth(1))
+        header()
+            .find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.split_whitespace().nth(1))
     };
     let number = |name: &str, value: Option<&str>| {
         let number = value.and_then(|value| value.trim().parse::<u32>().ok());
         number.ok_or_else(|| Error::input(format!("the SPHERE header has no valid {name}"), AGAIN))
     };
     let [rate, frames, channels, width] =
-        ["sample_rate", "sample_count", "channel_count", "sample_n_bytes"].map(|name| number(name, field(name)));
+        ["sample_rate", "sample_count", "channel_count", "sample_n_bytes"]
+            .map(|name| number(name, field(name)));
     let (coding, channels) = (field("sample_coding").unwrap_or("pcm"), channels?);
     let sample = match (coding, width?, field("sample_byte_format")) {
         ("pcm", 2, Some("01")) => Sample::I16,

@@ -26,7 +26,8 @@ pub fn layout(path: &Path, file: &mut File, head: &[u8]) -> Result<Option<Layout
     let (mut at, mut format, mut long_length) = (12, None, None);
     loop {
         let mut chunk = Vec::with_capacity(48);
-        let read = file.seek(SeekFrom::Start(at)).and_then(|_| file.take(48).read_to_end(&mut chunk));
+        let read =
+            file.seek(SeekFrom::Start(at)).and_then(|_| file.take(48).read_to_end(&mut chunk));
         read.map_err(|cause| Error::io(path, &cause))?;
         let damaged = |problem| Error::input(problem, AGAIN).at(format!("byte {at}"));
         let (name, size) = (chunk.get(..8).map(|header| &header[..4]), number(&chunk, 4, 4));
@@ -36,7 +37,8 @@ pub fn layout(path: &Path, file: &mut File, head: &[u8]) -> Result<Option<Layout
             Some(b"ds64") => long_length = Some(number(body, 8, 8)),
             Some(b"fmt ") => format = Some(body.to_vec()),
             Some(b"data") => {
-                let format = format.ok_or_else(|| damaged("the samples come before their format"))?;
+                let format =
+                    format.ok_or_else(|| damaged("the samples come before their format"))?;
                 // A program that writes to a pipe, or crashes, leaves a huge length or none.
                 let length = match size {
                     0xffff_ffff => long_length.filter(|&length| length > 0),
@@ -44,7 +46,8 @@ pub fn layout(path: &Path, file: &mut File, head: &[u8]) -> Result<Option<Layout
                     0 if number(head, 4, 4) <= at => None,
                     _ => Some(size),
                 };
-                let (rate, channels) = (number(&format, 4, 4) as u32, number(&format, 2, 2) as usize);
+                let (rate, channels) =
+                    (number(&format, 4, 4) as u32, number(&format, 2, 2) as usize);
                 let layout = |sample| Layout { sample, rate, channels, start: at + 8, length };
                 return Ok(sample(&format)?.map(layout));
             }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use crate::knob;
 use crate::spectrum::{BIN, Spectrum};
 use crate::voice::{NOTHING, Voice};
 
@@ -60,7 +61,10 @@ pub struct Listener {
     frames: VecDeque<Frame>,
     /// The levels of the last unpitched frames.
     quiet: VecDeque<f32>,
+    /// The level of the recent loud sounds, which sinks by 2 dB a second down to `least_peak`.
     peak: f32,
+    least_peak: f32,
+    loudest: f32,
     usual: [f32; 5],
     /// How many frames `usual` is worth.
     weight: f32,
@@ -70,7 +74,21 @@ impl Listener {
     pub fn new() -> Self {
         let voice = Voice { loudness: NOTHING, level: NOTHING, pitch: 0.0 };
         let frames = vec![Frame { voice, shape: USUAL }; BEHIND].into();
-        Self { frames, quiet: VecDeque::new(), peak: NOTHING, usual: USUAL, weight: 30.0 }
+        Self {
+            frames,
+            quiet: VecDeque::new(),
+            peak: NOTHING,
+            least_peak: NOTHING,
+            loudest: NOTHING,
+            usual: USUAL,
+            weight: 30.0,
+        }
+    }
+
+    /// One that starts with what this one has learned.
+    pub fn rehearsed(self) -> Self {
+        let Self { quiet, usual, weight, loudest, .. } = self;
+        Self { quiet, usual, weight, least_peak: (loudest - 6.0).max(NOTHING), ..Self::new() }
     }
 
     /// Returns an earlier frame.
@@ -89,17 +107,24 @@ impl Listener {
             self.quiet.drain(..self.quiet.len().saturating_sub(MEMORY));
         }
         let room = self.quiet.iter().copied().reduce(f32::min);
+        // A click is over within five frames.
+        let mut sorted = [0.0; BEHIND + AHEAD + 1];
+        sorted.iter_mut().zip(&self.frames).for_each(|(level, frame)| *level = frame.voice.level);
+        let lasting = *sorted.select_nth_unstable_by(BEHIND + AHEAD - 4, f32::total_cmp).1;
         let voiced = self.frames.range(BEHIND..).all(|frame| frame.voice.pitch > 0.0);
-        self.peak -= 0.02;
-        if voiced && nearby > -42.0 || room.is_some_and(|room| nearby > room + 15.0) {
+        self.peak = (self.peak - 0.02).max(self.least_peak);
+        if voiced && nearby > -42.0 || room.is_some_and(|room| lasting > room + 15.0) {
             self.peak = self.peak.max(nearby);
+            self.loudest = self.loudest.max(lasting);
         }
-        let margin = if self.peak > room.map_or(NOTHING, |room| room + 6.0) {
-            let room = room.map_or(NOTHING, |room| room + 8.0).min(self.peak - 10.0);
-            voice.level - room.max(self.peak - 42.0)
-        } else {
-            -20.0
-        };
+        // The quietest sound so far may be a closure, so a pitched one needs less.
+        let highest = self.peak - if voice.pitch > 0.0 { 25.0 } else { 10.0 };
+        let gate = room
+            .map_or(NOTHING, |room| room + 8.0)
+            .min(highest)
+            .max(self.peak - knob!("RANGE", 40.0));
+        let speaking = self.peak > room.map_or(NOTHING, |room| room + 6.0) && lasting > gate;
+        let margin = if speaking { voice.level - gate } else { NOTHING };
         if voice.pitch > 0.0 && margin > 0.0 && voice.level > self.peak - 15.0 {
             self.adapt(shape);
         }

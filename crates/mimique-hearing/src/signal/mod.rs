@@ -124,7 +124,13 @@ impl Stream {
 
 /// Estimates phones without a model. They look like the speech, but don't spell it.
 pub fn estimate(audio: &Audio) -> Timing {
-    let mut stream = Stream::new(Audio::RATE).expect("the rate is a usual one");
+    let new = || Stream::new(Audio::RATE).expect("the rate is a usual one");
+    // Unlike a live stream, this can hear the speaker and the room before it starts.
+    let mut rehearsal = new();
+    for block in audio.blocks(0..audio.len().min(5 * Audio::RATE as usize)) {
+        rehearsal.take(&block);
+    }
+    let mut stream = Stream { listener: rehearsal.listener.rehearsed(), ..new() };
     let (mut timeline, mut last) = (Timeline::new(audio.duration()), Phone::SIL);
     let mut add = |moments: Vec<Moment>| {
         for Moment { time, phone, .. } in moments {
