@@ -1,5 +1,6 @@
 //! Finds a model's folder, and fills it from Hugging Face.
 
+use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -100,7 +101,9 @@ fn download(url: &str, folder: &Path, file: &str, label: &str, progress: &Progre
     let path = folder.join(file);
     let unwritable = |cause| Error::io(&path, &cause);
     std::fs::create_dir_all(folder).map_err(unwritable)?;
-    let mut partial = tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?;
+    // A temporary file would be private to its owner, and caches are shared.
+    let staging = tempfile::tempdir_in(folder).map_err(unwritable)?;
+    let mut partial = File::create(staging.path().join(file)).map_err(unwritable)?;
     let (mut body, mut buffer, mut hash) =
         (response.into_body().into_reader(), vec![0; 1 << 18], Sha256::new());
     while let count @ 1.. = body.read(&mut buffer).map_err(|cause| failed(&cause))? {
@@ -111,7 +114,8 @@ fn download(url: &str, folder: &Path, file: &str, label: &str, progress: &Progre
     if expected.is_some_and(|expected| expected != format!("{:x}", hash.finalize())) {
         return Err(failed(&"its checksum is wrong"));
     }
-    partial.persist(&path).map(drop).map_err(|cause| unwritable(cause.error))
+    drop(partial);
+    std::fs::rename(staging.path().join(file), &path).map_err(unwritable)
 }
 
 #[cfg(test)]

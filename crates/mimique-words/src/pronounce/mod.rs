@@ -13,9 +13,11 @@ use crate::Reader;
 use crate::text::{Form, Token, unaccented};
 
 type Ways = Vec<Vec<Sound>>;
+/// The phones of an ending, given the last of its stem.
+type Ending = fn(Phone) -> &'static [Phone];
 
 /// The ways with these phones added to each.
-fn with(ways: &[Vec<Sound>], ending: impl Fn(Phone) -> &'static [Phone]) -> Ways {
+fn with(ways: &[Vec<Sound>], ending: Ending) -> Ways {
     let ended = |way: &Vec<Sound>| {
         let ending = ending(way.last().map_or(Phone::SIL, |sound| sound.phone));
         way.iter().copied().chain(ending.iter().copied().map(Sound::from)).collect()
@@ -132,7 +134,7 @@ impl Reader<'_> {
         if !self.language.is_english() {
             return None;
         }
-        let endings: [(&str, fn(Phone) -> &'static [Phone]); 6] = [
+        let endings: [(&str, Ending); 6] = [
             ("'s", plural),
             ("'ll", |last| if last.is_vowel() { &[L] } else { &[AH, L] }),
             ("'d", |last| if matches!(last, T | D) { &[IH, D] } else { &[D] }),

@@ -20,11 +20,14 @@ fn version_1_defines_a_new_language() {
 }
 
 #[test]
-fn a_file_adds_to_the_built_in_language() {
-    let text = "version = 1\ncode = 'es-ES'\n[substitutions]\nXP = '10 puntos'\n[spelling]\nrules = ['(c)E z = θ']";
-    let language = Language::parse(text).unwrap();
-    assert_eq!(words(&bare(&language).read("XP xp").unwrap()), "diez puntos xp");
-    assert_eq!(phones(&bare(&language).read("cinco").unwrap()), "TH IY N K OW");
+fn the_manuals_file_adds_to_the_built_in_language() {
+    let page = mimique_testkit::repository().join("docs/dialogue-text.md");
+    let page = std::fs::read_to_string(page).unwrap();
+    let example = page.split("```").find_map(|block| block.strip_prefix("toml")).unwrap();
+    let language = Language::parse(example).unwrap();
+    let read = |text| bare(&language).read(text).unwrap();
+    assert_eq!(words(&read("XP xp, 10 Pts")), "experiencia xp diez pesetas");
+    assert_eq!(phones(&read("cinco México")), "TH IY N K OW, M EH HH IY K OW");
 }
 
 #[test]

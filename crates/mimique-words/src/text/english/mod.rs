@@ -133,10 +133,12 @@ impl Scanner<'_> {
         let plain = if is_year { self.year(number) } else { self.cardinal(number) }?;
         let words = match suffix.to_lowercase().as_str() {
             "st" | "nd" | "rd" | "th" => self.ordinal(number)?,
-            "s" | "'s" if number % 10 == 0 && number > 0 => match plain.strip_suffix('y') {
-                Some(stem) => format!("{stem}ies"),
-                None => format!("{plain}s"),
-            },
+            "s" | "'s" if number.is_multiple_of(10) && number > 0 => {
+                match plain.strip_suffix('y') {
+                    Some(stem) => format!("{stem}ies"),
+                    None => format!("{plain}s"),
+                }
+            }
             "'s" => format!("{plain}'s"),
             "" if is_year && self.unit(after).is_none() => plain,
             _ => return None,
