@@ -13,9 +13,9 @@ use crate::strands::Strands;
 use crate::{FurView, Host};
 
 /// Bytes in a `Pixel` of `raster.wgsl`.
-const PIXEL: usize = 48;
+const PIXEL: usize = 64;
 
-/// The most pixels drawn at once. Their 96 MiB are within what every adapter can bind.
+/// The most pixels drawn at once. Their 128 MiB are what every adapter can bind.
 const MOST_PIXELS: u32 = 1 << 21;
 
 const FORMATS: [TextureFormat; 2] = [TextureFormat::Rgba16Float, TextureFormat::R32Float];
@@ -43,7 +43,7 @@ impl Sheets {
         Self { size, bands, turns, pixels, images }
     }
 
-    fn for_drawing<'a>(&'a self, strands: &'a Strands, depth: &'a TextureView) -> [Bound<'a>; 7] {
+    fn for_drawing<'a>(&'a self, strands: &'a Strands, depth: &'a TextureView) -> [Bound<'a>; 8] {
         [
             Bound::Turns(&self.turns),
             Bound::Read(&strands.buffers[3]),
@@ -52,6 +52,7 @@ impl Sheets {
             Bound::Load(depth),
             Bound::Store(&self.images[0], FORMATS[0]),
             Bound::Store(&self.images[1], FORMATS[1]),
+            Bound::Read(&strands.buffers[0]),
         ]
     }
 }

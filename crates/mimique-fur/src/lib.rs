@@ -10,7 +10,7 @@ mod kernel;
 mod simulation;
 mod strands;
 
-use glam::{Mat4, Vec3};
+use glam::Vec3;
 use mimique_core::{Error, Result, Warnings};
 use mimique_groom::Skin;
 use mimique_rig::Rig;
@@ -47,12 +47,6 @@ pub struct FurView<'a> {
     pub frame: &'a BindGroup,
     /// Its pixels across and down.
     pub size: [u32; 2],
-    /// Unused.
-    pub lamps: &'a [Mat4],
-    /// Unused.
-    pub clip_from_world: Mat4,
-    /// Unused.
-    pub eye: Vec3,
     /// The skin's depth from the camera, with one sample a pixel.
     pub depth: &'a TextureView,
 }
@@ -116,7 +110,7 @@ impl Fur {
     }
 
     /// As [`Simulation::advance`].
-    pub fn advance(&mut self, encoder: &mut CommandEncoder, _world_from_head: Mat4, time: f64) {
+    pub fn advance(&mut self, encoder: &mut CommandEncoder, time: f64) {
         self.simulation.advance(encoder, time);
     }
 

@@ -26,15 +26,15 @@ pub(crate) const POINT: usize = 8 * 16;
 #[repr(C)]
 pub(crate) struct Root {
     vertices: [u32; 3],
-    spare: u32,
+    spread: f32,
     weights: [f32; 2],
     lie: [f32; 2],
 }
 
 impl Root {
-    pub fn new(RootFrame { root, lie, .. }: RootFrame, skin: &Skin) -> Self {
+    pub fn new(RootFrame { root, lie, .. }: RootFrame, skin: &Skin, spread: f32) -> Self {
         let vertices = root.vertices.map(|vertex| skin.weld[vertex as usize]);
-        Self { vertices, spare: 0, weights: [root.weights[1], root.weights[2]], lie }
+        Self { vertices, spread, weights: [root.weights[1], root.weights[2]], lie }
     }
 }
 
@@ -97,7 +97,7 @@ impl Simulation {
             let physics = [p.stiffness, p.bend_stiffness, p.damping, p.gravity, p.self_collision];
             let physics = std::array::from_fn(|at| physics.get(at).copied().unwrap_or(0.0));
             guides.push(Guide {
-                root: Root::new(guide.frame, &skin),
+                root: Root::new(guide.frame, &skin, 0.0),
                 physics,
                 poses: [[0.0; 12]; 2],
             });

@@ -49,7 +49,7 @@ impl Strands {
         let (mut records, mut rests) = (Vec::new(), Vec::<Vec4>::new());
         for strand in &coat.strands {
             records.push(Record {
-                root: Root::new(strand.frame, skin),
+                root: Root::new(strand.frame, skin, strand.spread),
                 guides: strand.guides.map(|(guide, _)| guide as u32),
                 extent: strand.extent,
                 shares: strand.guides.map(|(_, weight)| weight),

@@ -52,10 +52,11 @@ impl Coat {
             }
             let first = coat.guides.len();
             coat.guides.extend(groom.guides.iter().map(|guide| {
-                let points = resample(&rounded(&guide.points), points);
-                let frame = skin.frame(guide.root, points[points.len() / 2] - points[0]);
-                let shift = guide.root.position(skin.points) - points[0];
-                let points = points.into_iter().map(|point| point + shift).collect();
+                let offsets: Vec<Vec3> = guide.points.iter().map(|p| p - guide.points[0]).collect();
+                let mut points = resample(&rounded(&offsets), points);
+                blend::stretch(&mut points, curve_length(&offsets));
+                let frame = skin.frame(guide.root, points[points.len() / 2]);
+                points.iter_mut().for_each(|point| *point += guide.root.position(skin.points));
                 RestGuide { frame, points, physics: groom.physics }
             }));
             let paint = paint::Paint::new(&rig.mesh, groom, warnings);

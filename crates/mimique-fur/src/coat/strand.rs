@@ -39,6 +39,8 @@ pub struct Strand {
     pub(crate) extent: f32,
     /// The depth of its bands, the first one's phase, and how many it has.
     pub(crate) bands: [f32; 3],
+    /// How far the three fibres that it is drawn as stray from it. At zero it is one hair.
+    pub(crate) spread: f32,
     pub(crate) roughness: f32,
     pub(crate) specular: f32,
     /// For each point, the share of the surroundings that other strands leave open.
@@ -99,7 +101,7 @@ impl Tufts {
 
     /// The tuft of a strand that lies along `way`. Tufts are longer than wide, with ragged edges.
     fn of(&self, root: Vec3, normal: Vec3, way: Vec3, random: &mut Pcg32) -> Option<&Tuft> {
-        let blurred = root + (bell3(random) * 0.3 + way * bell(random) * 0.8) * self.size;
+        let blurred = root + (bell3(random) * 0.15 + way * bell(random) * 0.3) * self.size;
         let near = self.roots.nearest::<2>(blurred).into_iter().filter(|at| at.1 < 2.0 * self.size);
         near.map(|(at, _)| &self.all[at]).find(|tuft| tuft.normal.dot(normal) > 0.3)
     }
@@ -181,16 +183,16 @@ impl Maker<'_> {
         let is_guard = own.is_none() && random.random::<f32>() < GUARDS;
         let (mut pull, mut lean, mut tuft_length, mut brightness) =
             (Vec3::ZERO, Vec3::ZERO, 0.0, 0.0);
-        for (tufts, strength) in self.tufts.iter().zip([1.25, 0.45]).filter(|_| !is_guard) {
+        for (tufts, strength) in self.tufts.iter().zip([1.7, 0.6]).filter(|_| !is_guard) {
             let Some(tuft) = tufts.of(root, normal, way, random) else { continue };
             // Short hair can't reach its tuft, and some of the rest keeps loose.
-            let hold = (full / (2.5 * tufts.size)).min(1.0) * random.random::<f32>().powf(0.3);
+            let hold = (full / (2.0 * tufts.size)).min(1.0) * random.random::<f32>().powf(0.15);
             let towards = tuft.root - root - pull;
-            let towards = towards - way * (0.7 * towards.dot(way));
+            let towards = towards - way * (0.4 * towards.dot(way));
             pull += towards * (style.clumping * strength * tuft.tightness * hold).min(1.0);
-            lean += tuft.stray * (0.22 * style.clumping + 0.5 * style.frizz);
+            lean += tuft.stray * (0.2 * style.clumping + 0.4 * style.frizz);
             tuft_length += 0.25 * tuft.length;
-            brightness += 0.45 * tuft.brightness;
+            brightness += 0.7 * tuft.brightness;
         }
         let shortfall = (random.random::<f32>() + tuft_length).clamp(0.0, 1.0);
         let longer = 1.0 + style.length_variation * random.random::<f32>();
@@ -199,7 +201,7 @@ impl Maker<'_> {
         let extent = (share * self.paint.length(triangle, &place)).min(1.0);
 
         let frizz =
-            style.frizz * if is_guard { 3.5 } else { 0.6 + 2.5 * random.random::<f32>().powi(4) };
+            style.frizz * if is_guard { 1.3 } else { 0.4 + 1.2 * random.random::<f32>().powi(4) };
         lean += bell3(random) * (1.5 * frizz) + normal * (f32::from(is_guard) * frizz);
         let (curl, wave) = (bell3(random) * (1.5 * frizz), bell3(random) * (0.35 * frizz));
         let (phase, turns) = (random.random::<f32>(), random.random_range(0.8..1.6));
@@ -219,7 +221,9 @@ impl Maker<'_> {
         points.iter_mut().for_each(|point| *point += root);
 
         let girth = self.girth * (length / DOWN).min(1.0).sqrt() * (1.0 + 0.3 * bell(random));
-        let light = 2.0 * (bell(random) + brightness) * style.color_variation;
+        let (girth, is_single) =
+            (girth * if is_guard { 0.4 } else { 1.0 }, is_guard || own.is_some());
+        let light = 1.2 * (bell(random) + brightness) * style.color_variation;
         let warmth = 0.3 * style.color_variation * bell(random);
         let tint = self.paint.color(triangle, &place) * light.exp2();
         let tint = tint * Vec3::new(1.0 + warmth, 1.0, 1.0 - 1.5 * warmth);
@@ -233,6 +237,7 @@ impl Maker<'_> {
             guides: blend.map(|(guide, weight)| (self.guides.first + guide, weight)),
             extent,
             bands: [band_depth, random.random(), random.random_range(2.2..3.4)],
+            spread: if is_single { 0.0 } else { 2.6 * style.root_width * self.girth },
             roughness: (style.roughness * (1.0 + 0.25 * bell(random))).min(1.0),
             specular: style.specular * (1.0 + 0.7 * bell(random)),
             open: Vec::new(),

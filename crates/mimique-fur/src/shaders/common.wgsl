@@ -3,7 +3,8 @@
 // A place on a triangle, and the way that hair lies there, as weights on the triangle's edges.
 struct Root {
     vertices: vec3u,
-    spare: u32,
+    // For a strand, how far its fibres stray from it.
+    spread: f32,
     weights: vec2f,
     lie: vec2f,
 }

@@ -5,7 +5,7 @@
 @group(1) @binding(2) var<storage> grounds: array<vec4f>;
 // The pixel, the depth, and the width in pixels, which is negative behind the skin.
 @group(1) @binding(3) var<storage, read_write> dots: array<vec4f>;
-// The light, and the bands: their phase, plus 16 times their depth in 63rds.
+// The light.
 @group(1) @binding(4) var<storage, read_write> colors: array<vec4f>;
 @group(1) @binding(5) var skin_depth: texture_2d<f32>;
 
@@ -60,6 +60,7 @@ fn past_head(lamp: u32, place: vec3f, start: vec2f) -> f32 {
 // Projects a strand, and says whether any of it may show.
 fn project(index: u32) -> bool {
     let widths = vec2f(strands[index].root_width, strands[index].tip_width);
+    let spread = strands[index].root.spread;
     var shows = false;
     var low = vec2f(1e9);
     var high = vec2f(-1e9);
@@ -71,10 +72,11 @@ fn project(index: u32) -> bool {
         let is_hidden = clip.w > skin + 0.02 * frame.range.x;
         let along = f32(point) / f32(POINTS - 1u);
         let width = max(mix(widths.x, widths.y, along * along) / pixel_size(max(clip.w, 1e-6)), 1e-6);
+        let margin = width + 1.0 + 2.0 * spread / pixel_size(max(clip.w, 1e-6));
         dots[index * POINTS + point] = vec4f(pixel, clip.w, select(width, -width, is_hidden));
         shows = shows || !is_hidden;
-        low = min(low, pixel - width - 1.0);
-        high = max(high, pixel + width + 1.0);
+        low = min(low, pixel - margin);
+        high = max(high, pixel + margin);
     }
     return shows && all(high > vec2f()) && all(low < frame.screen.xy);
 }
@@ -104,23 +106,25 @@ fn shade(@builtin(global_invocation_id) id: vec3u) {
         let toward = way_of(v - tangent * dot(v, tangent));
 
         let by_head = mix(saturate(ground.w), 1.0, 0.35 * along);
-        let open = bounced(mix(0.04, 1.0, sqrt(here.w)), fiber) * bounced(by_head, albedo);
-        let sheen = 0.02 * strand.specular * matt_light(way_of(n - 0.9 * tangent * dot(v, tangent)));
-        var light = 1.15 * albedo * open * matt_light(way_of(n + 0.4 * toward)) + sheen * here.w * by_head;
+        let open = bounced(mix(0.03, 1.0, here.w), fiber) * bounced(by_head, albedo);
+        let sheen = 0.035 * strand.specular * matt_light(way_of(n - 0.9 * tangent * dot(v, tangent)));
+        var light = 1.3 * albedo * open * matt_light(way_of(n + 0.4 * toward)) + sheen * here.w * by_head;
         for (var lamp = 0u; lamp < u32(frame.screen.w); lamp++) {
             let l = frame.lamps[lamp].direction;
             let place = in_shadow_map(lamp, here.xyz);
             let depth = max(fur_before(fur_at(lamp, place)) - 0.1, 0.0);
             // Light that other strands have scattered comes in their colour, and from a wide angle.
-            let passed = exp(-depth * 0.6 * (1.0 - 0.6 * fiber));
+            let passed = exp(-depth * 0.9 * (1.0 - 0.7 * fiber));
             let across = sqrt(saturate(1.0 - dot(tangent, l.xyz) * dot(tangent, l.xyz)));
-            let facing = saturate(0.55 + 0.45 * dot(n, l.xyz)) * (0.8 + 0.2 * dot(toward, l.xyz));
-            let scattered = 1.25 * albedo * passed * facing * mix(0.3, 1.0, across) * mix(open, vec3f(1.0), 0.5);
+            let facing = saturate(0.5 + 0.5 * dot(n, l.xyz)) * (0.8 + 0.2 * dot(toward, l.xyz));
+            let scattered = 1.65 * albedo * passed * facing * mix(0.3, 1.0, across) * mix(open, vec3f(1.0), 0.4);
             let direct = exp(-depth) * lobes(tangent, v, l, log2(albedo), strand.roughness, strand.specular);
-            light += frame.lamps[lamp].color.rgb * past_head(lamp, place, start) * (scattered + 0.6 * direct);
+            // The maps are too coarse for light that grazes the skin, and would outline it.
+            let grazing = saturate(1.2 - 1.5 * dot(ground.xyz, l.xyz));
+            let reached = past_head(lamp, place, start) * mix(1.0, smoothstep(0.15, 0.85, here.w), grazing);
+            light += frame.lamps[lamp].color.rgb * reached * (scattered + 0.8 * direct);
         }
-        let depth = round(63.0 * strand.bands.x * smoothstep(0.05, 0.4, along));
-        colors[first + point] = vec4f(min(light, vec3f(1000.0)), 16.0 * depth + strand.bands.y + strand.bands.z * along);
+        colors[first + point] = vec4f(min(light, vec3f(1000.0)), 0.0);
         before = here.xyz;
         here = next;
     }
