@@ -104,7 +104,9 @@ impl Header {
 
     fn get<const N: usize>(&self, field: Field) -> [f64; N] {
         let (start, (kind, length)) = field[self.version];
-        std::array::from_fn(|i| value(&self.bytes[start + i * length..][..length], kind, self.is_big))
+        std::array::from_fn(|i| {
+            value(&self.bytes[start + i * length..][..length], kind, self.is_big)
+        })
     }
 
     /// The subject's coordinates from a voxel's indices, in the file's unit.
@@ -185,7 +187,8 @@ fn parse(input: &mut dyn Read, units: Option<Units>, warnings: &mut Warnings) ->
     }
     let count: f64 = more[..axes as usize - 3].iter().product();
     if count > 1.0 {
-        warnings.push(WarningKind::Dropped, format!("only the first of its {count} volumes is read"));
+        warnings
+            .push(WarningKind::Dropped, format!("only the first of its {count} volumes is read"));
     }
     let [code] = header.get(DATA_TYPE);
     let Some(&(_, (kind, length))) = DATA_TYPES.iter().find(|known| known.0 == code) else {

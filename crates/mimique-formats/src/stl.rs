@@ -71,7 +71,10 @@ impl Welder {
 
     fn end_facet(&mut self) -> Result<()> {
         if self.corners.len() < 3 {
-            return Err(damaged(format!("a facet needs 3 corners, but has {}", self.corners.len())));
+            return Err(damaged(format!(
+                "a facet needs 3 corners, but has {}",
+                self.corners.len()
+            )));
         }
         self.mesh.polygons.push(&self.corners);
         self.corners.clear();

@@ -26,7 +26,8 @@ pub fn read_surface(path: &Path, progress: &Progress) -> Result<Mesh> {
     let failed = |cause| Error::io(path, &cause);
     let file = File::open(path).map_err(failed)?;
     progress.begin("Reading", file.metadata().map_err(failed)?.len());
-    let (mut input, mut block, mut surface) = (BufReader::new(file), Vec::new(), Surface::default());
+    let (mut input, mut block, mut surface) =
+        (BufReader::new(file), Vec::new(), Surface::default());
     loop {
         block.clear();
         (&mut input).take(BLOCK).read_to_end(&mut block).map_err(failed)?;
@@ -34,7 +35,8 @@ pub fn read_surface(path: &Path, progress: &Progress) -> Result<Mesh> {
         if block.is_empty() {
             return surface.finish().map_err(|error| error.in_file(path));
         }
-        let text = str::from_utf8(&block).map_or_else(|_| String::from_utf8_lossy(&block), Into::into);
+        let text =
+            str::from_utf8(&block).map_or_else(|_| String::from_utf8_lossy(&block), Into::into);
         surface.add(text.trim_start_matches('\u{feff}')).map_err(|error| error.in_file(path))?;
         progress.advance(block.len() as u64)?;
     }

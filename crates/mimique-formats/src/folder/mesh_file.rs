@@ -162,7 +162,12 @@ enum Syntax<'a> {
 
 impl<'a> Encoder<'a> {
     /// An encoder for `mesh`. Any materials of an OBJ are written to `library` at once.
-    pub fn new(mesh: &'a Mesh, format: MeshFormat, library: &Path, maps: &mut Store) -> Result<Self> {
+    pub fn new(
+        mesh: &'a Mesh,
+        format: MeshFormat,
+        library: &Path,
+        maps: &mut Store,
+    ) -> Result<Self> {
         let syntax = match format {
             MeshFormat::Obj if mesh.polygon_materials.is_empty() => {
                 Syntax::Obj(obj::Writer::new(mesh, None))

@@ -5,10 +5,10 @@ use mimique_rig::{Axes, FileSpace, Groom, Rig, Shape};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Document, grooms};
 use super::json::{damaged, list, member, push, required};
 use super::model::Model;
 use super::source_mesh::{self, SourceMesh};
+use super::{Document, grooms};
 use crate::description::Description;
 
 pub(super) const NAME: &str = "MIMIQUE_rig";
@@ -60,7 +60,9 @@ impl Extension {
         warnings: &mut Warnings,
     ) -> Result<Option<Self>> {
         let Some(json) = find(&document.json)? else { return Ok(None) };
-        if !hash(document, model, json.get("sourceMesh"), list(json, "grooms")).is_ok_and(|hash| json["hash"] == hash) {
+        if !hash(document, model, json.get("sourceMesh"), list(json, "grooms"))
+            .is_ok_and(|hash| json["hash"] == hash)
+        {
             let message = format!(
                 "another tool has changed the geometry, so the stale {NAME} extension is ignored, \
                  with its face graph, units and vertex order; convert the source rig again to renew it"
@@ -119,7 +121,12 @@ pub(super) fn store(
 }
 
 /// Covers our own buffer views too, since a tool that doesn't know them may renumber or drop them.
-fn hash(document: &Document, model: &Model, source_mesh: Option<&Value>, grooms: &[Value]) -> Result<String> {
+fn hash(
+    document: &Document,
+    model: &Model,
+    source_mesh: Option<&Value>,
+    grooms: &[Value],
+) -> Result<String> {
     let mut print = model.fingerprint.clone();
     for key in source_mesh::VIEWS {
         print.add(source_mesh::bytes(document, source_mesh.unwrap_or(&Value::Null), key)?);

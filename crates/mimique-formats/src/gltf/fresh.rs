@@ -12,13 +12,13 @@ use mimique_mesh::{Material, Mesh, corner_tangents, vertex_normals};
 use mimique_rig::Rig;
 use serde_json::{Value, json};
 
-use super::{Document, material};
 use super::accessor::FLOAT;
 use super::append::VERTICES;
 use super::json::push;
 use super::reskin::{add_weights, influences};
 use super::skin::STILL_JOINT;
 use super::surface::flip;
+use super::{Document, material};
 use crate::description::joint_names;
 
 /// One primitive's vertices and triangles.
@@ -60,9 +60,14 @@ pub(super) fn build(
         let mut attributes = attributes(&mut document, mesh, &piece, &normals);
         add_weights(&mut document, &mut attributes, &piece.vertices, &influences);
         let material = if unpainted { materials.len() - 1 } else { material };
-        if has_normal_map(&materials[material]) && !tangents.is_empty() && !piece.indices.is_empty() {
+        if has_normal_map(&materials[material]) && !tangents.is_empty() && !piece.indices.is_empty()
+        {
             let mut own = vec![Vec4::new(1.0, 0.0, 0.0, 1.0); piece.vertices.len()];
-            piece.indices.iter().zip(&piece.corners).for_each(|(&i, &c)| own[i as usize] = tangents[c]);
+            piece
+                .indices
+                .iter()
+                .zip(&piece.corners)
+                .for_each(|(&i, &c)| own[i as usize] = tangents[c]);
             attributes["TANGENT"] = document.append_accessor(&own, [FLOAT, 4], VERTICES).into();
         }
         let mut primitive = json!({ "attributes": attributes, "material": material });

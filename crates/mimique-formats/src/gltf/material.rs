@@ -75,7 +75,8 @@ pub(super) fn read_field(field: Field, json: &Value, reader: &mut Reader) -> Res
 
 /// `field` as JSON, or `None` for a map that isn't there.
 pub(super) fn field_json(field: &Field, writer: &mut Writer) -> Option<Value> {
-    let held = |value: f32, least, most| if value.is_nan() { most } else { value.clamp(least, most) };
+    let held =
+        |value: f32, least, most| if value.is_nan() { most } else { value.clamp(least, most) };
     Some(match field {
         Field::Number(value, range) => held(**value, *range.start(), *range.end()).into(),
         Field::Whole(value) => (**value).into(),
@@ -88,7 +89,8 @@ pub(super) fn field_json(field: &Field, writer: &mut Writer) -> Option<Value> {
 
 /// A material with the name of `json`, and all else as glTF assumes.
 pub(super) fn plain(index: usize, json: &Value) -> Material {
-    let mut material = Material::new(name(json).map_or_else(|| format!("material_{index}"), Into::into));
+    let mut material =
+        Material::new(name(json).map_or_else(|| format!("material_{index}"), Into::into));
     (material.base_color, material.roughness, material.metallic) = ([1.0; 4], 1.0, 1.0);
     material.double_sided = false;
     material
@@ -179,12 +181,18 @@ fn write(json: &mut Value, old: &Material, new: &Material, writer: &mut Writer) 
         let toon = toon.unwrap_or_else(|| json!({ "specVersion": "1.0" }));
         set(json, &format!("/extensions/{}", mtoon::NAME), (kind == "toon").then_some(toon));
         // Viewers that don't know MToon fall back on no light at all.
-        set(json, &format!("/extensions/{UNLIT}"), matches!(kind, "toon" | "unlit").then(|| json!({})));
+        set(
+            json,
+            &format!("/extensions/{UNLIT}"),
+            matches!(kind, "toon" | "unlit").then(|| json!({})),
+        );
         set(json, &place("shading"), Some(kind.into()));
         set(json, &place("chosen"), new.chosen.then_some(true.into()));
     }
     let has_normals = new.maps.normal.as_ref().is_some_and(|map| {
-        old.maps.normal.as_ref() == Some(map) || map.image.file().is_some() || map.image.bitmap().is_ok()
+        old.maps.normal.as_ref() == Some(map)
+            || map.image.file().is_some()
+            || map.image.bitmap().is_ok()
     });
     if old.maps.normal != new.maps.normal {
         // The scale lies inside the reference to the map, which is about to be replaced.
@@ -196,7 +204,8 @@ fn write(json: &mut Value, old: &Material, new: &Material, writer: &mut Writer) 
         if !is_same && (has_normals || key != "normal_scale") {
             set(json, &place(key), field_json(&field, writer));
             if key == "outline_width" {
-                let mode = if field == Field::Length(&mut 0.0) { "none" } else { "worldCoordinates" };
+                let mode =
+                    if field == Field::Length(&mut 0.0) { "none" } else { "worldCoordinates" };
                 json["extensions"][mtoon::NAME]["outlineWidthMode"] = mode.into();
             }
         }
@@ -221,7 +230,8 @@ fn shown(material: &Material, has_uvs: bool, warnings: &mut Warnings) -> Materia
         if let Field::Map(map) = field
             && let Some(texture) = map.take()
         {
-            let message = format!("the mesh has no UVs, so the map \"{}\" is left out", texture.image.name());
+            let message =
+                format!("the mesh has no UVs, so the map \"{}\" is left out", texture.image.name());
             warnings.push(WarningKind::Dropped, message);
         }
     }
@@ -229,7 +239,12 @@ fn shown(material: &Material, has_uvs: bool, warnings: &mut Warnings) -> Materia
 }
 
 /// Gives a new document its `materials`.
-pub(super) fn add_all(document: &mut Document, materials: &[Material], has_uvs: bool, warnings: &mut Warnings) {
+pub(super) fn add_all(
+    document: &mut Document,
+    materials: &[Material],
+    has_uvs: bool,
+    warnings: &mut Warnings,
+) {
     let materials: Vec<Material> = materials.iter().map(|m| shown(m, has_uvs, warnings)).collect();
     let mut writer = Writer::new(document, warnings);
     let entry = |material: &Material| {
@@ -244,11 +259,17 @@ pub(super) fn add_all(document: &mut Document, materials: &[Material], has_uvs: 
 }
 
 /// Changes those materials of `document`, which `model` was read from, that differ from `materials`.
-pub(super) fn update(document: &mut Document, model: &Model, materials: &[Material], warnings: &mut Warnings) -> Result<()> {
+pub(super) fn update(
+    document: &mut Document,
+    model: &Model,
+    materials: &[Material],
+    warnings: &mut Warnings,
+) -> Result<()> {
     let before = read_all(document, model)?;
     let has_uvs = !model.rig.mesh.corner_uvs.is_empty();
     let changed = before.iter().zip(materials).enumerate().filter(|(_, (old, new))| old != new);
-    let changed: Vec<_> = changed.map(|(i, (old, new))| (i, old, shown(new, has_uvs, warnings))).collect();
+    let changed: Vec<_> =
+        changed.map(|(i, (old, new))| (i, old, shown(new, has_uvs, warnings))).collect();
     let mut writer = Writer::new(document, warnings);
     for (index, old, new) in &changed {
         let Some(stored) = list(&writer.document.json, "materials").get(*index) else {

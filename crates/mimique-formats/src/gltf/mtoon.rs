@@ -41,7 +41,8 @@ pub(super) fn upgraded<'a>(document: &Document, index: usize, json: &'a Value) -
     let mut json = json.clone();
     let number = |key: &str, default| early["floatProperties"][key].as_f64().unwrap_or(default);
     let vector = |key: &str| -> Option<[f64; 4]> {
-        let all: Option<Vec<f64>> = list(&early["vectorProperties"], key).iter().map(Value::as_f64).collect();
+        let all: Option<Vec<f64>> =
+            list(&early["vectorProperties"], key).iter().map(Value::as_f64).collect();
         all?.try_into().ok()
     };
     // Unity's colours are sRGB, all but the emissive one.

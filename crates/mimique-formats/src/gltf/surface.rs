@@ -43,7 +43,8 @@ impl Surface {
         }
         let material = optional(primitive.json, "material")?;
         let json = material.map_or(Ok(&Value::Null), |index| document.item("materials", index))?;
-        let (uv_start, layout) = self.add_uvs(primitive, block, texture::leading(json), print)?.unzip();
+        let (uv_start, layout) =
+            self.add_uvs(primitive, block, texture::leading(json), print)?.unzip();
         self.layouts.extend(material.zip(layout));
         let (mesh, material) = (&mut self.mesh, material.map_or(NONE, |index| index as u32));
         print.add(&[material]);

@@ -13,7 +13,8 @@ use super::json::{list, name, numbers, push, whole};
 use crate::look::{fields, images};
 
 const TRANSFORM: &str = "KHR_texture_transform";
-const WRAPS: [(Wrap, usize); 3] = [(Wrap::Repeat, 10497), (Wrap::Clamp, 33071), (Wrap::Mirror, 33648)];
+const WRAPS: [(Wrap, usize); 3] =
+    [(Wrap::Repeat, 10497), (Wrap::Clamp, 33071), (Wrap::Mirror, 33648)];
 
 /// Between glTF's V, which runs down the image, and ours.
 const FLIP: Affine2 = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
@@ -72,19 +73,25 @@ impl<'a> Reader<'a> {
     pub fn texture(&mut self, info: &Value) -> Result<Option<Texture>> {
         let Some(index) = whole(&info["index"]) else { return Ok(None) };
         let entry = |array, index: Option<usize>| {
-            index.and_then(|index| list(&self.document.json, array).get(index)).unwrap_or(&Value::Null)
+            index
+                .and_then(|index| list(&self.document.json, array).get(index))
+                .unwrap_or(&Value::Null)
         };
         let json = entry("textures", Some(index));
         let sampler = entry("samplers", whole(&json["sampler"]));
-        let source = whole(&json["source"]).or(whole(&json["extensions"]["EXT_texture_webp"]["source"]));
+        let source =
+            whole(&json["source"]).or(whole(&json["extensions"]["EXT_texture_webp"]["source"]));
         let mut image = match source {
             Some(source) => {
                 self.images.entry(source).or_insert_with(|| image(self.document, source)).clone()
             }
-            None => images::missing(format!("texture {index}"), "it has no PNG, JPEG or WebP image"),
+            None => {
+                images::missing(format!("texture {index}"), "it has no PNG, JPEG or WebP image")
+            }
         };
         if uv_set(info) != self.layout.set {
-            image = images::missing(image.name(), "it lies on another set of UVs than the colour does");
+            image =
+                images::missing(image.name(), "it lies on another set of UVs than the colour does");
         }
         let mut texture = Texture::new(image);
         let own = uv_transform(info)?;
@@ -159,7 +166,8 @@ impl<'a> Writer<'a> {
         let transform = FLIP * texture.transform * FLIP * self.layout.unpack;
         if transform != Affine2::IDENTITY {
             let (scale, angle) = fields::scale_and_angle(transform);
-            let json = json!({ "offset": transform.translation, "rotation": 0.0 - angle, "scale": scale });
+            let json =
+                json!({ "offset": transform.translation, "rotation": 0.0 - angle, "scale": scale });
             info["extensions"] = json!({ TRANSFORM: json });
             declare(document, "extensionsUsed", TRANSFORM);
         }

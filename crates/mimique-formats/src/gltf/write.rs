@@ -13,7 +13,10 @@ use super::json::list;
 use super::model::Model;
 use super::targets::Comparison;
 use super::vrm::Vrm;
-use super::{Document, animate, fresh, grooms, material, morphs, normals, reskin, source_mesh, stand_ins, vrm_binds};
+use super::{
+    Document, animate, fresh, grooms, material, morphs, normals, reskin, source_mesh, stand_ins,
+    vrm_binds,
+};
 
 /// Writes `rig` as `.glb`, `.gltf` or `.vrm`, playing `animation` sampled at its rate.
 ///

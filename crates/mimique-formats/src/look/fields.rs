@@ -48,7 +48,8 @@ pub(crate) fn usual_toon() -> mimique_mesh::Toon {
 }
 
 pub(crate) fn shading_name(shading: &Shading) -> &'static str {
-    let same = |kind: &(_, Shading)| std::mem::discriminant(&kind.1) == std::mem::discriminant(shading);
+    let same =
+        |kind: &(_, Shading)| std::mem::discriminant(&kind.1) == std::mem::discriminant(shading);
     shadings().into_iter().find(same).map_or("standard", |kind| kind.0)
 }
 
@@ -109,7 +110,8 @@ pub(crate) fn of_shading(shading: &mut Shading) -> Fields<'_> {
 
 /// A groom's style and physics.
 pub(crate) fn of_groom(groom: &mut Groom) -> Fields<'_> {
-    let (style, physics): (&mut HairStyle, &mut HairPhysics) = (&mut groom.style, &mut groom.physics);
+    let (style, physics): (&mut HairStyle, &mut HairPhysics) =
+        (&mut groom.style, &mut groom.physics);
     vec![
         ("root_width", Field::Length(&mut style.root_width)),
         ("tip_width", Field::Length(&mut style.tip_width)),

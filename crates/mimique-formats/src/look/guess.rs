@@ -5,11 +5,13 @@ use std::path::Path;
 
 use glam::Vec4;
 use mimique_core::Warnings;
-use mimique_mesh::{Alpha, EyeLook, Maps, Material, Mesh, Shading, SkinLook, area_normal, linear_from_srgb};
+use mimique_mesh::{
+    Alpha, EyeLook, Maps, Material, Mesh, Shading, SkinLook, area_normal, linear_from_srgb,
+};
 use mimique_rig::{ClosureKind, Eyeball, Rig};
 
 use super::parts::Part;
-use super::{eyes, load, tint};
+use super::{eyes, lashes, load, tint};
 
 /// Readies `rig` for drawing: decodes its maps, finds its skin and eyes, and colours what is grey.
 ///
@@ -21,8 +23,9 @@ pub fn dress(rig: &mut Rig, source: Option<&Path>, warnings: &mut Warnings) {
     let mut own = Warnings::new();
     load::maps(rig, &mut own);
     warnings.absorb(own, source);
-    // A scanner's vertex colours are sRGB, and glTF's are linear.
-    if rig.mesh.materials.iter().all(is_open) && source.is_some_and(crate::folder::is_rig) {
+    // A scanner's vertex colours are sRGB. Those of glTF, and of rigs made from it, are linear.
+    let is_scan = rig.shapes.is_empty() && matches!(&rig.mesh.materials[..], [one] if is_open(one));
+    if is_scan && source.is_some_and(crate::folder::is_rig) {
         let levels = rig.mesh.colors.iter_mut().flat_map(|color| &mut color[..3]);
         levels.for_each(|level| *level = linear_from_srgb(*level));
     }
@@ -37,6 +40,11 @@ pub fn dress(rig: &mut Rig, source: Option<&Path>, warnings: &mut Warnings) {
     let iris = mark_eyes(&mut rig.mesh, &eyeballs, &blank, &mut parts);
     let face = face_material(rig, &parts);
     let mesh = &mut rig.mesh;
+    let is_card = |&polygon: &usize| {
+        parts[polygon] == Some(Part::Lashes) && blank[mesh.polygon_materials[polygon] as usize]
+    };
+    let cards: Vec<usize> = (0..parts.len()).filter(is_card).collect();
+    let hairs = eyeballs.first().and_then(|eye| lashes::project(mesh, &cards, &parts, eye.radius));
 
     let originals = mesh.materials.clone();
     let (mut made, mut used) = (BTreeMap::new(), vec![false; originals.len()]);
@@ -61,6 +69,9 @@ pub fn dress(rig: &mut Rig, source: Option<&Path>, warnings: &mut Warnings) {
             if matches!(part, Part::Eye | Part::Iris) && iris.is_some() {
                 (material.base_color, material.maps) = ([1.0; 4], Maps::default());
                 material.maps.color = Some(picture.clone());
+            }
+            if part == Part::Lashes && hairs.is_some() {
+                (material.base_color[3], material.maps.color) = (1.0, hairs.clone());
             }
             if part == Part::Skin && material.maps.color.is_none() {
                 bare_skin.push(index);
@@ -107,7 +118,8 @@ pub(crate) fn is_blank(material: &Material) -> bool {
 /// What each polygon's material or, more narrowly, its group is called.
 fn named_parts(mesh: &Mesh) -> Vec<Option<Part>> {
     let of_materials: Vec<_> = mesh.materials.iter().map(|m| Part::named(&m.name)).collect();
-    let mut parts: Vec<_> = mesh.polygon_materials.iter().map(|&m| of_materials[m as usize]).collect();
+    let mut parts: Vec<_> =
+        mesh.polygon_materials.iter().map(|&m| of_materials[m as usize]).collect();
     for group in &mesh.groups {
         let Some(named) = Part::named(&group.name) else { continue };
         for &polygon in &group.polygons {
@@ -122,7 +134,12 @@ fn named_parts(mesh: &Mesh) -> Vec<Option<Part>> {
 }
 
 /// Marks the polygons of `eyeballs`, lays a picture on the blank ones, and gives the iris's share.
-fn mark_eyes(mesh: &mut Mesh, eyeballs: &[Eyeball], blank: &[bool], parts: &mut [Option<Part>]) -> Option<f32> {
+fn mark_eyes(
+    mesh: &mut Mesh,
+    eyeballs: &[Eyeball],
+    blank: &[bool],
+    parts: &mut [Option<Part>],
+) -> Option<f32> {
     let mut owners = vec![None; mesh.points.len()];
     for (index, eye) in eyeballs.iter().enumerate() {
         eye.vertices.iter().for_each(|&vertex| owners[vertex as usize] = Some(index));
@@ -131,14 +148,20 @@ fn mark_eyes(mesh: &mut Mesh, eyeballs: &[Eyeball], blank: &[bool], parts: &mut 
     let mut widest = 0.0f32;
     for (index, (polygon, part)) in mesh.polygons.iter().zip(parts).enumerate() {
         let owner = |vertex: &u32| owners[*vertex as usize];
-        let eye = polygon.first().and_then(owner).filter(|&e| polygon.iter().all(|v| owner(v) == Some(e)));
+        let eye = polygon
+            .first()
+            .and_then(owner)
+            .filter(|&e| polygon.iter().all(|v| owner(v) == Some(e)));
         match (eye, *part) {
-            (None, Some(Part::Eye | Part::Iris)) if !eyeballs.is_empty() => *part = Some(Part::Other),
+            (None, Some(Part::Eye | Part::Iris)) if !eyeballs.is_empty() => {
+                *part = Some(Part::Other)
+            }
             (None, _) | (_, Some(Part::Film)) => {}
             (Some(eye), named) => {
                 if named == Some(Part::Iris) {
                     let Eyeball { center, radius, .. } = eyeballs[eye];
-                    let out = |&v: &u32| (mesh.points[v as usize] - center).truncate().length() / radius;
+                    let out =
+                        |&v: &u32| (mesh.points[v as usize] - center).truncate().length() / radius;
                     widest = polygon.iter().map(out).fold(widest, f32::max);
                 } else {
                     *part = Some(Part::Eye);
@@ -164,9 +187,11 @@ fn face_material(rig: &Rig, parts: &[Option<Part>]) -> Option<usize> {
         motion[vertex] += offset.length();
     }
     let mut sums = vec![0.0; mesh.materials.len()];
-    for ((polygon, part), &material) in mesh.polygons.iter().zip(parts).zip(&mesh.polygon_materials) {
+    for ((polygon, part), &material) in mesh.polygons.iter().zip(parts).zip(&mesh.polygon_materials)
+    {
         if let (&[a, b, c, ..], None | Some(Part::Skin)) = (polygon, part) {
-            sums[material as usize] += motion[a as usize] * area_normal(&mesh.points, [a, b, c]).length();
+            sums[material as usize] +=
+                motion[a as usize] * area_normal(&mesh.points, [a, b, c]).length();
         }
     }
     (0..sums.len()).filter(|&index| sums[index] > 0.0).max_by(|&a, &b| sums[a].total_cmp(&sums[b]))
@@ -179,8 +204,11 @@ fn shade(material: &mut Material, part: Part, iris: Option<f32>) {
         _ if is_metal || material.alpha == Alpha::Blend => {}
         (Part::Skin, _) => {
             let mut skin = SkinLook::default();
-            let has_relief = material.maps.normal.is_some() || material.maps.displacement.is_some();
-            skin.pores = if has_relief { 0.0 } else { 1.0 };
+            // Normal maps are seldom fine enough to hold pores, and exporters leave skin as chalk.
+            skin.pores = if material.maps.displacement.is_some() { 0.0 } else { 1.0 };
+            if material.maps.metallic_roughness.is_none() && material.roughness >= 0.7 {
+                material.roughness = 0.47;
+            }
             material.shading = Shading::Skin(Box::new(skin));
         }
         (Part::Eye, Some(iris)) => {

@@ -11,13 +11,17 @@ use super::fields::{self, Field};
 
 pub(super) fn maps(rig: &mut Rig, warnings: &mut Warnings) {
     let used: HashSet<u32> = rig.mesh.polygon_materials.iter().copied().collect();
-    let mut materials: Vec<&mut Material> = (0..).zip(&mut rig.mesh.materials).filter(|m| used.contains(&m.0)).map(|m| m.1).collect();
+    let mut materials: Vec<&mut Material> =
+        (0..).zip(&mut rig.mesh.materials).filter(|m| used.contains(&m.0)).map(|m| m.1).collect();
     let of_materials = materials.iter_mut().flat_map(|material| fields::of_material(material));
     let all = of_materials.chain(rig.grooms.iter_mut().flat_map(fields::of_groom));
-    let slots: Vec<_> = all.filter_map(|(_, field)| if let Field::Map(map) = field { Some(map) } else { None }).collect();
+    let slots: Vec<_> = all
+        .filter_map(|(_, field)| if let Field::Map(map) = field { Some(map) } else { None })
+        .collect();
     if rig.mesh.corner_uvs.is_empty() {
         for texture in slots.into_iter().filter_map(Option::take) {
-            let message = format!("it has no UVs, so the map \"{}\" isn't shown", texture.image.name());
+            let message =
+                format!("it has no UVs, so the map \"{}\" isn't shown", texture.image.name());
             warnings.push(WarningKind::Missing, message);
         }
         return;
@@ -32,7 +36,8 @@ pub(super) fn maps(rig: &mut Rig, warnings: &mut Warnings) {
             && let Err(reason) = texture.image.bitmap()
         {
             let name = texture.image.name();
-            let message = format!("the map \"{name}\" can't be read ({reason}), so it is drawn without");
+            let message =
+                format!("the map \"{name}\" can't be read ({reason}), so it is drawn without");
             warnings.push(WarningKind::Missing, message);
             *slot = None;
         }
@@ -48,7 +53,9 @@ pub(super) fn maps(rig: &mut Rig, warnings: &mut Warnings) {
 
 fn is_grey(bitmap: &Bitmap) -> bool {
     match &bitmap.texels {
-        Texels::Rgba(texels) => texels.iter().all(|&[r, g, b, _]| r.abs_diff(g).max(g.abs_diff(b)) < 8),
+        Texels::Rgba(texels) => {
+            texels.iter().all(|&[r, g, b, _]| r.abs_diff(g).max(g.abs_diff(b)) < 8)
+        }
         _ => true,
     }
 }

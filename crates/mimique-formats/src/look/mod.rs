@@ -5,12 +5,13 @@ mod eyes;
 pub(crate) mod fields;
 mod guess;
 pub(crate) mod images;
+mod lashes;
 mod load;
 mod parts;
 mod store;
 mod tint;
 
-pub use guess::{dress, skin_material};
 pub(crate) use guess::is_blank;
+pub use guess::{dress, skin_material};
 pub use images::{read_image, write_png};
 pub(crate) use store::Store;

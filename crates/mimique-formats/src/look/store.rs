@@ -78,7 +78,9 @@ impl Store {
         for ((path, _), file) in sound.into_iter().zip(files) {
             match file {
                 Ok(bytes) => put(path, &bytes)?,
-                Err(why) => warnings.push(WarningKind::Missing, format!("\"{path}\" is left out: {why}")),
+                Err(why) => {
+                    warnings.push(WarningKind::Missing, format!("\"{path}\" is left out: {why}"))
+                }
             }
         }
         self.texts.iter().try_for_each(|(path, text)| put(path, text.as_bytes()))

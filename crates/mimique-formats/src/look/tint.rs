@@ -9,7 +9,7 @@ use super::parts::Part;
 /// Gives a blank `material` the usual colour of its `part`.
 pub(super) fn color(material: &mut Material, part: Part) {
     let (color, roughness) = match part {
-        Part::Skin => ([0.5, 0.3, 0.215, 1.0], 0.52),
+        Part::Skin => ([0.56, 0.335, 0.255, 1.0], 0.47),
         Part::Eye => ([0.75, 0.7, 0.66, 1.0], 0.1),
         Part::Iris => ([0.1, 0.055, 0.025, 1.0], 0.3),
         Part::Film => ([1.0, 1.0, 1.0, 0.0], 0.1),
@@ -33,14 +33,19 @@ pub(super) fn color(material: &mut Material, part: Part) {
 
 /// Tints the skin of these `materials` near the line where the `lips` meet.
 pub(super) fn redden(mesh: &mut Mesh, lips: &Closure, materials: &[u32]) {
-    let line: Vec<Vec3> = lips.stations.iter().map(|station| {
-        let [upper, lower] = station.contact_points().map(|point| point.position(&mesh.points));
-        upper.midpoint(lower)
-    }).collect();
+    let line: Vec<Vec3> = lips
+        .stations
+        .iter()
+        .map(|station| {
+            let [upper, lower] = station.contact_points().map(|point| point.position(&mesh.points));
+            upper.midpoint(lower)
+        })
+        .collect();
     let Some(bounds) = lips.bounds(&mesh.points).filter(|b| b.size().x > 0.0) else { return };
     let (middle, half) = (bounds.center().x, 0.56 * bounds.size().x);
     mesh.colors.resize(mesh.points.len(), [1.0; 4]);
-    let skin = mesh.polygons.iter().zip(&mesh.polygon_materials).filter(|p| materials.contains(p.1));
+    let skin =
+        mesh.polygons.iter().zip(&mesh.polygon_materials).filter(|p| materials.contains(p.1));
     for &vertex in skin.flat_map(|pair| pair.0) {
         let point = mesh.points[vertex as usize];
         let reach = 0.36 * half * (1.0 - ((point.x - middle) / half).powi(2));
@@ -52,7 +57,8 @@ pub(super) fn redden(mesh: &mut Mesh, lips: &Closure, materials: &[u32]) {
         };
         if reach > 0.0 {
             let distance = line.windows(2).map(from).fold(f32::INFINITY, f32::min);
-            let tint = Vec4::new(0.9, 0.6, 0.7, 1.0).lerp(Vec4::ONE, ramp(0.7, 1.15, distance / reach));
+            let tint =
+                Vec4::new(0.9, 0.6, 0.7, 1.0).lerp(Vec4::ONE, ramp(0.7, 1.15, distance / reach));
             mesh.colors[vertex as usize] = tint.into();
         }
     }

@@ -43,7 +43,9 @@ pub(crate) fn read_libraries(
         };
         if found.is_empty() {
             let maps = match &mut mesh.materials[..] {
-                [only] if libraries.len() == 1 && !mesh.uvs.is_empty() => beside::add_maps(path, only),
+                [only] if libraries.len() == 1 && !mesh.uvs.is_empty() => {
+                    beside::add_maps(path, only)
+                }
                 _ => Vec::new(),
             };
             let outcome = match maps.is_empty() {
@@ -139,7 +141,12 @@ fn apply(library: &str, materials: &mut [Material], open: Open) {
 
 fn set_factors(material: &mut Material, statements: &HashMap<String, &str>) {
     let values = |keyword: &str| -> Vec<f32> {
-        statements.get(keyword).iter().flat_map(|s| s.split_ascii_whitespace()).map_while(finite).collect()
+        statements
+            .get(keyword)
+            .iter()
+            .flat_map(|s| s.split_ascii_whitespace())
+            .map_while(finite)
+            .collect()
     };
     let share = |keyword| values(keyword).first().map(|value| value.clamp(0.0, 1.0));
     let color = |keyword| match values(keyword)[..] {
@@ -226,7 +233,8 @@ pub(crate) fn library(materials: &[Material], store: &mut Store) -> String {
             let Some(Texture { image, transform, wrap, .. }) = map else { continue };
             text += statement;
             if *transform != Affine2::IDENTITY {
-                let (scale, offset) = (fields::scale_and_angle(*transform).0, transform.translation);
+                let (scale, offset) =
+                    (fields::scale_and_angle(*transform).0, transform.translation);
                 text += &format!(" -s {} {} 1 -o {} {} 0", scale.x, scale.y, offset.x, offset.y);
             }
             let clamp = if *wrap == [Wrap::Clamp; 2] { " -clamp on" } else { "" };

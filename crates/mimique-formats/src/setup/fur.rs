@@ -14,7 +14,12 @@ use crate::look::fields;
 /// The keys that shape the guides which are grown.
 const GROWING: [&str; 6] = ["length", "lift", "comb", "bend", "scatter", "points"];
 
-pub(super) fn read(root: Entry, places: &Places, rig: &mut Rig, warnings: &mut Warnings) -> Result<()> {
+pub(super) fn read(
+    root: Entry,
+    places: &Places,
+    rig: &mut Rig,
+    warnings: &mut Warnings,
+) -> Result<()> {
     for table in root.section("fur")? {
         let index = rig.grooms.iter().position(|groom| groom.name == table.key);
         let old = index.map(|index| rig.grooms.remove(index));
@@ -25,16 +30,17 @@ pub(super) fn read(root: Entry, places: &Places, rig: &mut Rig, warnings: &mut W
         // A mistyped key is told before the mistakes that follow from it.
         values::set(table, fields::of_groom(&mut Groom::new("", vec![], vec![])), &extra, places)?;
         let seed = table.optional("seed", seed)?.or(old.as_ref().map(|old| old.seed)).unwrap_or(0);
-        let mut groom = match (planted(table, old.as_ref(), seed, places, &rig.mesh, warnings)?, old) {
-            (Some(new), Some(mut old)) => {
-                (old.guides, old.growth) = (new.guides, new.growth);
-                old
-            }
-            (new, old) => new.or(old).ok_or_else(|| {
-                let problem = format!("the rig has no fur \"{}\" yet", table.key);
-                table.error(problem, "give a mask to grow it on, or a file of guides")
-            })?,
-        };
+        let mut groom =
+            match (planted(table, old.as_ref(), seed, places, &rig.mesh, warnings)?, old) {
+                (Some(new), Some(mut old)) => {
+                    (old.guides, old.growth) = (new.guides, new.growth);
+                    old
+                }
+                (new, old) => new.or(old).ok_or_else(|| {
+                    let problem = format!("the rig has no fur \"{}\" yet", table.key);
+                    table.error(problem, "give a mask to grow it on, or a file of guides")
+                })?,
+            };
         (groom.name, groom.seed) = (table.key.into(), seed);
         if let Some(entry) = table.get("strands") {
             groom.strands = u32::try_from(entry.count()?).map_err(|_| entry.expected("fewer"))?;

@@ -8,7 +8,12 @@ use super::places::Places;
 use super::values;
 use crate::look::{fields, is_blank};
 
-pub(super) fn read(root: Entry, places: &Places, mesh: &mut Mesh, warnings: &mut Warnings) -> Result<()> {
+pub(super) fn read(
+    root: Entry,
+    places: &Places,
+    mesh: &mut Mesh,
+    warnings: &mut Warnings,
+) -> Result<()> {
     for table in root.section("materials")? {
         table.entries()?;
         if let Some(part) = table.get("on") {
@@ -42,7 +47,8 @@ pub(super) fn read(root: Entry, places: &Places, mesh: &mut Mesh, warnings: &mut
 fn assign(name: &str, entry: Entry, vertices: &[u32], mesh: &mut Mesh) -> Result<()> {
     let mut is_chosen = vec![false; mesh.points.len()];
     vertices.iter().for_each(|&vertex| is_chosen[vertex as usize] = true);
-    let is_inside = |&polygon: &usize| mesh.polygons.get(polygon).iter().all(|&v| is_chosen[v as usize]);
+    let is_inside =
+        |&polygon: &usize| mesh.polygons.get(polygon).iter().all(|&v| is_chosen[v as usize]);
     let polygons: Vec<usize> = (0..mesh.polygons.len()).filter(is_inside).collect();
     let &first = polygons.first().ok_or_else(|| {
         entry.error("\"on\" covers no whole polygon", "name a group, a material or a wider mask")
@@ -71,7 +77,9 @@ fn set(table: Entry, material: &mut Material, places: &Places) -> Result<()> {
         }
         material.chosen = *usual == Shading::Standard;
     }
-    for (name, other) in shadings.iter_mut().filter(|k| k.0 != fields::shading_name(&material.shading)) {
+    for (name, other) in
+        shadings.iter_mut().filter(|k| k.0 != fields::shading_name(&material.shading))
+    {
         if let Some(entry) = fields::of_shading(other).iter().find_map(|field| table.get(field.0)) {
             let problem = format!("\"{}\" is a setting of another shading", entry.key);
             return Err(entry.error(problem, format!("add shading = \"{name}\"")));
@@ -85,7 +93,9 @@ fn set(table: Entry, material: &mut Material, places: &Places) -> Result<()> {
     values::set(table, fields::of_material(material), &extra, places)?;
     if let Some(entry) = table.get("alpha") {
         material.alpha = match entry.as_text() {
-            Some(_) => entry.choice("alpha", &[("opaque", Alpha::Opaque), ("blend", Alpha::Blend)])?,
+            Some(_) => {
+                entry.choice("alpha", &[("opaque", Alpha::Opaque), ("blend", Alpha::Blend)])?
+            }
             None => Alpha::Mask(values::within(entry, 0.0, f32::MAX)?),
         };
     } else if material.alpha == Alpha::Opaque
@@ -94,6 +104,7 @@ fn set(table: Entry, material: &mut Material, places: &Places) -> Result<()> {
     {
         material.alpha = Alpha::Blend;
     }
-    material.double_sided = table.optional("double_sided", Entry::flag)?.unwrap_or(material.double_sided);
+    material.double_sided =
+        table.optional("double_sided", Entry::flag)?.unwrap_or(material.double_sided);
     Ok(())
 }

@@ -62,7 +62,8 @@ fn color(entry: Entry, levels: &mut [f32]) -> Result<()> {
         Some(text) => {
             let pairs = text.trim().trim_start_matches('#').as_bytes().chunks(2).enumerate();
             let level = |(index, pair): (usize, &[u8])| {
-                let [high, low] = <[u8; 2]>::try_from(pair).ok()?.map(|d| char::from(d).to_digit(16));
+                let [high, low] =
+                    <[u8; 2]>::try_from(pair).ok()?.map(|d| char::from(d).to_digit(16));
                 let level = (high? * 16 + low?) as f32 / 255.0;
                 Some(if index < 3 { linear_from_srgb(level) } else { level })
             };

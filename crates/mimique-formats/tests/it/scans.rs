@@ -17,7 +17,13 @@ const FACETS: [[[f32; 3]; 3]; 2] = [
 
 fn binary_stl() -> Vec<u8> {
     let facet = |corners| [&[0; 12], bytemuck::bytes_of(corners), &[0; 2]].concat();
-    [format!("{:80}", "solid facet vertex").into(), 2u32.to_le_bytes().into(), facet(&FACETS[0]), facet(&FACETS[1])].concat()
+    [
+        format!("{:80}", "solid facet vertex").into(),
+        2u32.to_le_bytes().into(),
+        facet(&FACETS[0]),
+        facet(&FACETS[1]),
+    ]
+    .concat()
 }
 
 fn text_stl() -> String {
@@ -25,7 +31,11 @@ fn text_stl() -> String {
         let corners = corners.map(|[x, y, z]| format!("   vertex {x:e} {y} {z}\n")).concat();
         format!(" facet normal 0 0 1\n  outer loop\n{corners}  endloop\n endfacet\n")
     };
-    format!("solid vertex one\n{}endsolid\nsolid\n{}endsolid vertex\n", facet(FACETS[0]), facet(FACETS[1]))
+    format!(
+        "solid vertex one\n{}endsolid\nsolid\n{}endsolid vertex\n",
+        facet(FACETS[0]),
+        facet(FACETS[1])
+    )
 }
 
 fn read(name: &str, bytes: &[u8]) -> Result<Rig> {
@@ -93,15 +103,21 @@ print(json.dumps(results))
 #[test]
 fn volumes_are_read_as_nibabel_reads_them() {
     let place = TempDir::new().unwrap();
-    let Some(printed) = mimique_testkit::python(&["nibabel"], NIBABEL, &[place.path()]) else { return };
+    let Some(printed) = mimique_testkit::python(&["nibabel"], NIBABEL, &[place.path()]) else {
+        return;
+    };
     let results: serde_json::Map<String, Value> = serde_json::from_str(&printed).unwrap();
     assert_eq!(results.len(), 32);
     for (path, result) in results {
-        let (values, [right, front, top]): (Vec<f32>, [f64; 3]) = serde_json::from_value(result).unwrap();
+        let (values, [right, front, top]): (Vec<f32>, [f64; 3]) =
+            serde_json::from_value(result).unwrap();
         let volume = nifti::read(Path::new(&path), None, &mut Warnings::new()).unwrap();
         assert_eq!((volume.size, volume.values.len()), ([4, 3, 5], 60));
         assert!(volume.values.iter().zip(values).all(|(a, b)| (a - b).abs() < 1e-4), "{path}");
-        let (found, corner) = (volume.world_from_voxel.transform_point3(DVec3::new(3.0, 2.0, 4.0)), DVec3::new(-right, top, front));
+        let (found, corner) = (
+            volume.world_from_voxel.transform_point3(DVec3::new(3.0, 2.0, 4.0)),
+            DVec3::new(-right, top, front),
+        );
         assert!(found.distance(corner) < 1e-5 * corner.length(), "{path}: {found} {corner}");
     }
 }
@@ -131,7 +147,12 @@ fn what_a_volume_lacks_is_told() {
     assert_eq!(read_volume(&bytes, warnings).unwrap()[7], 8.0);
     assert!(warnings[0].message.contains("read as mm") && warnings[1].message.contains("mirrored"));
     assert!(read_volume(&bytes[..357], warnings).unwrap_err().to_string().contains("cut short"));
-    for (at, byte, words) in [(345, b'i', ".img pair"), (70, 128, "type 128"), (40, 2, "2 axes"), (0, 9, "no NIfTI header")] {
+    for (at, byte, words) in [
+        (345, b'i', ".img pair"),
+        (70, 128, "type 128"),
+        (40, 2, "2 axes"),
+        (0, 9, "no NIfTI header"),
+    ] {
         let mut changed = bytes.clone();
         changed[at] = byte;
         assert!(read_volume(&changed, warnings).unwrap_err().problem().contains(words), "{words}");

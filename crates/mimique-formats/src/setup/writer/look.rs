@@ -12,7 +12,13 @@ use crate::setup::values::WRAPS;
 
 impl Writer<'_> {
     /// A line for each of `fields` that isn't among the `assumed`.
-    fn changes<'f>(&self, owner: &str, fields: Fields<'f>, assumed: Fields<'f>, store: &mut Store) -> Vec<String> {
+    fn changes<'f>(
+        &self,
+        owner: &str,
+        fields: Fields<'f>,
+        assumed: Fields<'f>,
+        store: &mut Store,
+    ) -> Vec<String> {
         let line = |(key, value): (&str, Field)| {
             let text = match value {
                 Field::Number(value, range) => single(value.max(*range.start()).min(*range.end())),
@@ -51,15 +57,24 @@ impl Writer<'_> {
                 Alpha::Blend => quoted("blend"),
                 _ => quoted("opaque"),
             };
-            let states_alpha = material.alpha != stored.alpha || material.base_color[3] < 1.0 && material.alpha == Alpha::Opaque;
+            let states_alpha = material.alpha != stored.alpha
+                || material.base_color[3] < 1.0 && material.alpha == Alpha::Opaque;
             let lines = [
                 (material.chosen || kind != "standard").then(|| field("shading", quoted(kind))),
                 states_alpha.then(|| field("alpha", alpha)),
                 (!material.double_sided).then(|| field("double_sided", false)),
             ];
             let (name, mut own) = (stored.name.clone(), material.clone());
-            let changes = self.changes(&name, fields::of_material(&mut own), fields::of_material(&mut stored), store);
-            self.section(&format!("[materials.{}]", quoted(&name)), lines.into_iter().flatten().chain(changes));
+            let changes = self.changes(
+                &name,
+                fields::of_material(&mut own),
+                fields::of_material(&mut stored),
+                store,
+            );
+            self.section(
+                &format!("[materials.{}]", quoted(&name)),
+                lines.into_iter().flatten().chain(changes),
+            );
         }
     }
 
@@ -67,8 +82,13 @@ impl Writer<'_> {
         for groom in self.rig.grooms.iter().filter(|groom| !groom.guides.is_empty()) {
             let name = &groom.name;
             let grows = groom.growth.iter().enumerate().filter(|pair| *pair.1 > 0.0);
-            let growth: Vec<_> = grows.map(|(vertex, share)| format!("\"{vertex}\": {share}")).collect();
-            let mask = store.text(&format!("{name}_mask"), "json", format!("{{\n{}\n}}\n", growth.join(",\n")));
+            let growth: Vec<_> =
+                grows.map(|(vertex, share)| format!("\"{vertex}\": {share}")).collect();
+            let mask = store.text(
+                &format!("{name}_mask"),
+                "json",
+                format!("{{\n{}\n}}\n", growth.join(",\n")),
+            );
             let guides = store.text(&format!("{name}_guides"), "obj", self.curves(groom));
             let seed = groom.seed.to_string();
             let lines = [

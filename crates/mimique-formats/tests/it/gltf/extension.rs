@@ -120,7 +120,9 @@ fn a_change_by_another_tool_makes_the_extension_stale() {
     let mut harmless = original;
     harmless.json["materials"][0]["emissiveFactor"] = json!([1, 0, 0]);
     harmless.push("nodes", json!({ "name": "lamp" }));
-    assert_eq!(harmless.open().rig, rig);
+    let mut glowing = rig;
+    glowing.mesh.materials[0].emissive = [1.0, 0.0, 0.0];
+    assert_eq!(harmless.open().rig, glowing);
 }
 
 #[test]

@@ -21,7 +21,8 @@ fn painted(material: Value) -> Sketch {
     }
     sketch.primitive()["material"] = 0.into();
     sketch.json["materials"] = json!([material]);
-    sketch.json["images"] = json!([{ "uri": format!("data:image/png;base64,{}", base64(&corners_png())) }]);
+    sketch.json["images"] =
+        json!([{ "uri": format!("data:image/png;base64,{}", base64(&corners_png())) }]);
     sketch.json["samplers"] = json!([{ "wrapS": 33648, "wrapT": 33071 }]);
     sketch.json["textures"] = json!([{ "source": 0, "sampler": 0 }]);
     sketch
@@ -31,7 +32,9 @@ fn painted(material: Value) -> Sketch {
 fn shown(opened: &Opened) -> Option<usize> {
     let mesh = &opened.rig.mesh;
     let color = mesh.materials[0].maps.color.as_ref()?.sample(mesh.uvs[0])?;
-    CORNERS.iter().position(|corner| color.abs_diff_eq(Vec4::from(corner.map(f32::from)) / 255.0, 1e-3))
+    CORNERS
+        .iter()
+        .position(|corner| color.abs_diff_eq(Vec4::from(corner.map(f32::from)) / 255.0, 1e-3))
 }
 
 #[test]
@@ -48,9 +51,14 @@ fn textures_lie_as_their_sets_and_transforms_say() {
         (0, json!({ "offset": [1, 7] }), 3),
     ] {
         let info = json!({ "index": 0, "texCoord": set, "extensions": { "KHR_texture_transform": transform } });
-        let opened = painted(json!({ "pbrMetallicRoughness": { "baseColorTexture": info } })).open();
+        let opened =
+            painted(json!({ "pbrMetallicRoughness": { "baseColorTexture": info } })).open();
         assert_eq!(shown(&opened), Some(corner), "{info}");
-        assert_eq!(shown(&Opened::written("new.glb", &opened.rig, None, None)), Some(corner), "{info}");
+        assert_eq!(
+            shown(&Opened::written("new.glb", &opened.rig, None, None)),
+            Some(corner),
+            "{info}"
+        );
     }
 }
 
@@ -65,11 +73,20 @@ fn factors_modes_and_unlit_are_read() {
     }))
     .open();
     let material = &opened.rig.mesh.materials[0];
-    assert_eq!((material.base_color, material.roughness, material.metallic), ([0.1, 0.2, 0.3, 0.4], 0.25, 1.0));
-    assert_eq!((material.emissive, material.alpha, material.double_sided), ([2.0, 0.0, 4.0], Alpha::Mask(0.5), false));
+    assert_eq!(
+        (material.base_color, material.roughness, material.metallic),
+        ([0.1, 0.2, 0.3, 0.4], 0.25, 1.0)
+    );
+    assert_eq!(
+        (material.emissive, material.alpha, material.double_sided),
+        ([2.0, 0.0, 4.0], Alpha::Mask(0.5), false)
+    );
     assert_eq!((&material.shading, material.maps.normal_scale), (&Shading::Unlit, 2.0));
     assert_eq!(material.maps.normal.as_ref().unwrap().wrap, [Wrap::Mirror, Wrap::Clamp]);
-    assert_eq!(Opened::written("new.glb", &opened.rig, None, None).rig.mesh.materials[0], *material);
+    assert_eq!(
+        Opened::written("new.glb", &opened.rig, None, None).rig.mesh.materials[0],
+        *material
+    );
 }
 
 #[test]
@@ -93,15 +110,19 @@ fn both_versions_of_mtoon_give_the_same_material() {
         "textureProperties": { "_MainTex": 0, "_ShadeTexture": 0 },
     }] } });
     let material = &late.rig.mesh.materials[0];
-    assert!(matches!(&material.shading, Shading::Toon(toon) if toon.outline_width == 0.005 && toon.order == 2));
+    assert!(
+        matches!(&material.shading, Shading::Toon(toon) if toon.outline_width == 0.005 && toon.order == 2)
+    );
     assert_eq!(early.open().rig.mesh.materials[0], *material);
     assert_eq!(Opened::written("new.glb", &late.rig, None, None).rig.mesh.materials[0], *material);
 }
 
 #[test]
 fn a_missing_or_broken_image_is_told_only_when_drawn() {
-    for uri in ["gone.png", "data:image/png;base64,iVBORw0KGgoAAAAA", "data:image/png;base64,AAAA"] {
-        let mut sketch = painted(json!({ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } } }));
+    for uri in ["gone.png", "data:image/png;base64,iVBORw0KGgoAAAAA", "data:image/png;base64,AAAA"]
+    {
+        let mut sketch =
+            painted(json!({ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } } }));
         sketch.json["images"][0]["uri"] = uri.into();
         let (mut opened, mut warnings) = (sketch.open(), Warnings::new());
         opened.assert_quiet();

@@ -20,14 +20,19 @@ fn a_scan_whose_library_is_lost_finds_its_maps() {
     assert!(warnings[0].message.contains("Map-COL.jpg and Infinite-Level_02_Tangent_SmoothUV.jpg"));
     look::dress(&mut rig, Some(&path), &mut warnings);
     let skin = material_of(&rig, |_| true);
-    assert!(matches!(skin.shading, Shading::Skin(_)) && skin.maps.color.is_some() && skin.maps.normal.is_some());
+    assert!(
+        matches!(skin.shading, Shading::Skin(_))
+            && skin.maps.color.is_some()
+            && skin.maps.normal.is_some()
+    );
 }
 
 #[test]
 fn one_material_for_a_whole_avatar_is_split_into_skin_eyes_and_teeth() {
     let Some(path) = data("avatar/Asian_F_1_Casual.glb") else { return };
     let warnings = &mut Warnings::new();
-    let mut rig = gltf::read_rig(&Document::open(&path).unwrap(), &Default::default(), warnings).unwrap();
+    let mut rig =
+        gltf::read_rig(&Document::open(&path).unwrap(), &Default::default(), warnings).unwrap();
     look::dress(&mut rig, Some(&path), warnings);
     let of = |name: &str| {
         let group = rig.mesh.groups.iter().find(|group| group.name == name).unwrap();
@@ -46,8 +51,12 @@ fn a_grey_rig_gets_skin_irises_and_clear_films() {
     let mut rig = folder::read_rig(&path, &Default::default(), warnings).unwrap();
     look::dress(&mut rig, Some(&path), warnings);
     rig.validate().unwrap();
-    let at = |vertex: u32| material_of(&rig, |polygon| rig.mesh.polygons.get(polygon).contains(&vertex));
-    assert!(matches!(at(0).shading, Shading::Skin(_)) && at(0).base_color[0] > 1.5 * at(0).base_color[2]);
+    let at =
+        |vertex: u32| material_of(&rig, |polygon| rig.mesh.polygons.get(polygon).contains(&vertex));
+    assert!(
+        matches!(at(0).shading, Shading::Skin(_))
+            && at(0).base_color[0] > 1.5 * at(0).base_color[2]
+    );
     assert!(matches!(at(21500).shading, Shading::Eye(_)) && at(21500).maps.color.is_some());
     assert_eq!(at(24600).base_color[3], 0.0);
 }

@@ -15,7 +15,11 @@ const FIXTURE: &str = include_str!("../../fixtures/look/v1.toml");
 fn set_up(text: &str) -> Result<(Rig, Warnings)> {
     let folder = dome("newmtl skin\n");
     std::fs::write(folder.path().join("head.toml"), text).unwrap();
-    std::fs::write(folder.path().join("hair.obj"), "v 4 4 1\nv 4 4 3\nv 6 6 1.8\nv 6 6 4\nl 1 2\nl 3 4\n").unwrap();
+    std::fs::write(
+        folder.path().join("hair.obj"),
+        "v 4 4 1\nv 4 4 3\nv 6 6 1.8\nv 6 6 4\nl 1 2\nl 3 4\n",
+    )
+    .unwrap();
     open(&folder.path().join("head.obj"))
 }
 
@@ -47,15 +51,27 @@ fn assert_alike(read: &Rig, rig: &Rig) {
 fn the_fixture_means_what_the_manual_says() {
     let (rig, warnings) = set_up(FIXTURE).unwrap();
     assert!(warnings.is_empty(), "{warnings:?}");
-    let ([skin, patch], [coat]) = (&rig.mesh.materials[..], &rig.grooms[..]) else { panic!("{rig:?}") };
-    assert_eq!((skin.base_color, skin.alpha, skin.maps.displacement_range), ([1.0; 4], Alpha::Mask(0.3), 0.002));
-    assert!(matches!(&skin.shading, Shading::Skin(look) if look.scattering == 0.8 && look.wrinkle_map.is_some()));
+    let ([skin, patch], [coat]) = (&rig.mesh.materials[..], &rig.grooms[..]) else {
+        panic!("{rig:?}")
+    };
+    assert_eq!(
+        (skin.base_color, skin.alpha, skin.maps.displacement_range),
+        ([1.0; 4], Alpha::Mask(0.3), 0.002)
+    );
+    assert!(
+        matches!(&skin.shading, Shading::Skin(look) if look.scattering == 0.8 && look.wrinkle_map.is_some())
+    );
     let turned = skin.maps.normal.as_ref().unwrap().transform.transform_point2(Vec2::X);
     assert!(turned.abs_diff_eq(Vec2::new(0.5, 2.0), 1e-6));
     assert_eq!((patch.base_color[1], &patch.maps.color), (linear_from_srgb(128.0 / 255.0), &None));
-    assert!(matches!(patch.shading, Shading::Eye(eye) if eye.iris == 0.6 && eye.forward == Vec3::Z));
+    assert!(
+        matches!(patch.shading, Shading::Eye(eye) if eye.iris == 0.6 && eye.forward == Vec3::Z)
+    );
     assert_eq!(rig.mesh.polygon_materials[9..11], [1, 0]);
-    assert_eq!((coat.guides.len(), coat.strands, coat.seed, coat.physics.stiffness), (40, 3000, 7, 0.6));
+    assert_eq!(
+        (coat.guides.len(), coat.strands, coat.seed, coat.physics.stiffness),
+        (40, 3000, 7, 0.6)
+    );
     assert_eq!((coat.growth[59], coat.growth[60], coat.style.root_width), (0.0, 1.0, 0.0003));
     for points in coat.guides.iter().map(|guide| &guide.points) {
         let length: f32 = points.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
@@ -65,7 +81,8 @@ fn the_fixture_means_what_the_manual_says() {
 
 #[test]
 fn a_glb_and_a_folder_keep_it_all() {
-    let (rig, place, mut warnings) = (set_up(FIXTURE).unwrap().0, TempDir::new().unwrap(), Warnings::new());
+    let (rig, place, mut warnings) =
+        (set_up(FIXTURE).unwrap().0, TempDir::new().unwrap(), Warnings::new());
     let [first, second, meshes] = ["a.glb", "b.glb", "rig"].map(|name| place.path().join(name));
     gltf::write(&first, &rig, None, None, &mut warnings).unwrap();
     if let Some(report) = mimique_testkit::validate_gltf(&first) {
@@ -93,7 +110,8 @@ fn fur_comes_from_a_file_and_can_be_restyled_regrown_or_removed() {
     let again = |text: &str| {
         let (mut rig, place) = (rig.clone(), TempDir::new().unwrap());
         std::fs::write(place.path().join("x.toml"), text).unwrap();
-        mimique_formats::setup::apply(&place.path().join("x.toml"), &mut rig, &mut Warnings::new()).unwrap();
+        mimique_formats::setup::apply(&place.path().join("x.toml"), &mut rig, &mut Warnings::new())
+            .unwrap();
         rig.grooms.pop()
     };
     let restyled = again("fur.hair.frizz = 0.5").unwrap();
@@ -106,7 +124,10 @@ fn fur_comes_from_a_file_and_can_be_restyled_regrown_or_removed() {
 #[test]
 fn mistakes_are_named_with_their_line() {
     for (text, words) in [
-        ("[materials.skin]\nroughnes = 1", "line 2: there is no key \"roughnes\"; did you mean \"roughness\""),
+        (
+            "[materials.skin]\nroughnes = 1",
+            "line 2: there is no key \"roughnes\"; did you mean \"roughness\"",
+        ),
         ("[materials.skni]", "did you mean \"skin\""),
         ("[materials.skin]\nroughness = 45", "from 0 to 1"),
         ("[materials.skin]\ncolor = [255, 128, 0]", "from 0 to 1"),
@@ -124,5 +145,9 @@ fn mistakes_are_named_with_their_line() {
         let error = set_up(text).unwrap_err().to_string();
         assert!(error.contains(words), "{text}: {error}");
     }
-    assert!(set_up("materials.skin.roughness = 0.2").unwrap().1[0].message.contains("give it a shading"));
+    assert!(
+        set_up("materials.skin.roughness = 0.2").unwrap().1[0]
+            .message
+            .contains("give it a shading")
+    );
 }
