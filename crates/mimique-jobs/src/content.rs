@@ -78,7 +78,10 @@ impl Content {
         if metadata.map_err(|cause| Error::io(path, &cause))?.len() == 0 {
             return fail("the file is empty", "export or copy it again");
         }
-        match Format::all().filter(|format| !format.is_in(Format::PHONES)).find(|format| has_extension(path, format.extension())) {
+        match Format::all()
+            .filter(|format| !format.is_in(Format::PHONES))
+            .find(|format| has_extension(path, format.extension()))
+        {
             Some(format) if format.is_in(Format::SCENES) => Ok(Self::Gltf),
             Some(format) if format.is_in(Format::MESHES) => Ok(Self::Meshes),
             Some(Format::Json) => Ok(Self::Clip(ClipFormat::Native)),

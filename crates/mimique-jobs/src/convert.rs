@@ -5,6 +5,7 @@ use std::path::Path;
 use mimique_core::{Error, Result};
 use mimique_fit::check_mesh_take;
 use mimique_formats::gltf::Document;
+use mimique_formats::nifti;
 use mimique_rig::{TakeKind, mirror};
 
 use crate::content::Content;
@@ -39,6 +40,8 @@ impl Runner {
         output: impl AsRef<Path>,
     ) -> Result<Written> {
         let (input, output) = (input.as_ref(), output.as_ref());
+        let is_stray = self.settings.threshold.is_some() && !nifti::is_volume(input);
+        refuse_flags("a file that is no NIfTI volume", &[("--threshold", is_stray)])?;
         let (format, name) = (self.settings.format, stem(input));
         let mut guard = self.guard(rig.or(Some(input)), [input]);
         let mut target = |choices: &Choices| {

@@ -75,20 +75,29 @@ impl Runner {
         heights.iter().try_for_each(|path| guard.claim_extra(path))?;
         let mut file = self.rig_file(light)?;
         target.check_suits(&file)?;
-        let materials = chosen_materials(&mut file.rig, &settings.materials).map_err(|e| e.in_file(light))?;
+        let materials =
+            chosen_materials(&mut file.rig, &settings.materials).map_err(|e| e.in_file(light))?;
         let mesh = &file.rig.mesh;
         if mesh.corner_uvs.is_empty() {
-            return Err(Error::input("it has no UVs to lay maps on", "unwrap it first").in_file(light));
+            return Err(
+                Error::input("it has no UVs to lay maps on", "unwrap it first").in_file(light)
+            );
         }
-        let is_chosen = |&polygon: &usize| materials.contains(&(mesh.polygon_materials[polygon] as usize));
+        let is_chosen =
+            |&polygon: &usize| materials.contains(&(mesh.polygon_materials[polygon] as usize));
         let polygons: Vec<usize> = (0..mesh.polygons.len()).filter(is_chosen).collect();
-        let normals = vertex_normals(&mesh.points, &mesh.polygons.triangles(), Some(&file.rig.weld_map()));
+        let normals =
+            vertex_normals(&mesh.points, &mesh.polygons.triangles(), Some(&file.rig.weld_map()));
         let dense = self.open_sculpt(sculpt, &file.rig, &polygons)?;
-        let Detail { normal, displacement, range, rms_height, .. } = self.about(sculpt, move |progress, warnings| {
-            bake((mesh, &normals), &polygons, &dense, &options, progress, warnings)
-        })?;
+        let Detail { normal, displacement, range, rms_height, .. } =
+            self.about(sculpt, move |progress, warnings| {
+                bake((mesh, &normals), &polygons, &dense, &options, progress, warnings)
+            })?;
         let written = if let Some(heights) = heights {
-            let saved = rayon::join(|| look::write_png(&target.path, &normal), || look::write_png(&heights, &displacement));
+            let saved = rayon::join(
+                || look::write_png(&target.path, &normal),
+                || look::write_png(&heights, &displacement),
+            );
             saved.0.and(saved.1)?;
             Written { files: vec![target.path, heights], ..Written::default() }
         } else {
@@ -113,20 +122,28 @@ impl Runner {
         let baked = polygons.iter().flat_map(|&polygon| light.mesh.polygons.get(polygon));
         let baked = Bounds::of(baked.map(|&vertex| light.mesh.points[vertex as usize]));
         let whole = Bounds::of(light.mesh.points.iter().copied());
-        let Some(Bounds { min, max }) = Bounds::of(mesh.points.iter().copied()) else { return Ok(mesh) };
+        let Some(Bounds { min, max }) = Bounds::of(mesh.points.iter().copied()) else {
+            return Ok(mesh);
+        };
         // A sculpt is of the whole light mesh, or of the part that is baked.
         let misfit = |space: &FileSpace| {
             let [a, b] = [min, max].map(|corner| space.import(corner));
-            let off = |own: &Bounds| (a.min(b).distance(own.min) + a.max(b).distance(own.max)) / own.size().length();
+            let off = |own: &Bounds| {
+                (a.min(b).distance(own.min) + a.max(b).distance(own.max)) / own.size().length()
+            };
             baked.iter().chain(&whole).map(off).fold(f32::INFINITY, f32::min)
         };
         let axes = [Axes::YUp, Axes::ZUp, Axes::YUpFacingBack];
-        let spaces = Units::ALL.iter().flat_map(|&units| axes.map(|axes| FileSpace::new(units, axes)));
+        let spaces =
+            Units::ALL.iter().flat_map(|&units| axes.map(|axes| FileSpace::new(units, axes)));
         let best = spaces.min_by(|a, b| misfit(a).total_cmp(&misfit(b)));
         let other = best.filter(|best| misfit(best) < 0.1 && misfit(&light.space) > 0.25);
         if let Some(space) = other {
             let turned = if space.axes == light.space.axes { "" } else { ", and in other axes" };
-            let message = format!("it was read as {}{turned}, to lie on the light mesh", space.units.symbol());
+            let message = format!(
+                "it was read as {}{turned}, to lie on the light mesh",
+                space.units.symbol()
+            );
             self.warnings.push_for(path, WarningKind::Guessed, message);
         }
         let space = other.unwrap_or(light.space);

@@ -5,6 +5,7 @@ use std::path::Path;
 use mimique_core::{Result, WarningKind};
 use mimique_formats::clips::ClipFormat;
 use mimique_formats::gltf::Document;
+use mimique_formats::{folder, nifti};
 use mimique_rig::{Clip, FileSpace, Rig, TakeInfo};
 
 use crate::Runner;
@@ -69,7 +70,12 @@ impl Runner {
             }
             content @ (Content::Builtin | Content::Meshes) => {
                 info.rig = Some(self.open_rig(path)?);
-                if content == Content::Builtin { "built in" } else { "OBJ or PLY" }
+                match content {
+                    Content::Builtin => "built in",
+                    _ if nifti::is_volume(path) => "NIfTI",
+                    _ if folder::is_stl(path) => "STL",
+                    _ => "OBJ or PLY",
+                }
             }
         };
         info.space = info.space.or(info.rig.as_ref().map(|rig| rig.space));

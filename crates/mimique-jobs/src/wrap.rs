@@ -90,7 +90,9 @@ impl Runner {
         if self.settings.threshold.is_some() && !is_volume && !nifti::is_volume(mesh) {
             return Err(Error::usage("--threshold applies only to a NIfTI volume", "drop it"));
         }
-        let is_scan = settings.matching.map_or(is_volume || folder::is_stl(target), |m| m == Matching::Surface);
+        let is_scan = settings
+            .matching
+            .map_or(is_volume || folder::is_stl(target), |m| m == Matching::Surface);
         let output = self.claim_wrap(mesh, target, output.as_ref(), settings)?;
         let (file, _) = self.rig_for_takes(mesh)?;
         output.check_suits(&file)?;
@@ -132,7 +134,12 @@ impl Runner {
         Ok(written)
     }
 
-    fn by_features(&mut self, [source, target]: [(&Path, &Rig); 2], given: Option<&Path>, options: &WrapOptions) -> Result<Wrapped> {
+    fn by_features(
+        &mut self,
+        [source, target]: [(&Path, &Rig); 2],
+        given: Option<&Path>,
+        options: &WrapOptions,
+    ) -> Result<Wrapped> {
         let surveys = self.survey_both(source, target, given)?;
         let wrap = self.about(target.0, |progress, warnings| {
             wrap(source.1, &surveys[0], target.1, &surveys[1], options, progress, warnings)
@@ -140,7 +147,12 @@ impl Runner {
         Ok(Wrapped { points: wrap.points, surveys, distance: wrap.distance })
     }
 
-    fn by_surface(&mut self, [source, target]: [(&Path, &Rig); 2], given: Option<&Path>, options: &WrapOptions) -> Result<Wrapped> {
+    fn by_surface(
+        &mut self,
+        [source, target]: [(&Path, &Rig); 2],
+        given: Option<&Path>,
+        options: &WrapOptions,
+    ) -> Result<Wrapped> {
         let [on_scan, on_source] = self.read_landmarks(given, target.1, Some(source.1))?;
         let survey = self.survey(source.0, source.1, given, &on_source)?;
         let mut scan = welded(target.1);

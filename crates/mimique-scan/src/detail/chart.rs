@@ -75,7 +75,8 @@ impl Facet {
 /// Filling all of them keeps seams clean in the smallest mipmap too.
 pub fn pad<T: Copy>(texels: &mut [T], size: usize, is_full: impl Fn(&T) -> bool) {
     let beside = |at: usize| {
-        let sides = [(at % size > 0).then(|| at - 1), (at % size + 1 < size).then(|| at + 1)];
+        let sides =
+            [(!at.is_multiple_of(size)).then(|| at - 1), (at % size + 1 < size).then(|| at + 1)];
         sides
             .into_iter()
             .chain([at.checked_sub(size), Some(at + size).filter(|&i| i < size * size)])

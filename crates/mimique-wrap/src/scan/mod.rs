@@ -111,7 +111,8 @@ pub fn wrap_scan(
     if is_inside_out(&target) {
         target.turn_inside_out();
     }
-    let mut target = outside::uncapped(&outside::visible(&target.coarsened(FINE)));
+    let target = outside::uncapped(&outside::visible(&target.coarsened(FINE)));
+    let mut target = outside::main_pieces(&target);
     progress.advance(1)?;
 
     let marks: Vec<[Vec3; 2]> = (survey.landmarks.pairs(given))
@@ -179,17 +180,16 @@ fn find_pose(
         return Ok(fit_similarity(marks.iter().map(|[a, b]| (a.as_dvec3(), b.as_dvec3(), 1.0))));
     }
     // A scan may show less than the source does, or shoulders too.
-    let mut scales = vec![0.75, 1.0, 1.25];
+    let mut scales = vec![0.7, 1.0, 1.35, 1.8];
     scales.extend(
-        Some(f64::from(life_size)).filter(|s| (0.2..3.0).contains(s) && !(0.7..1.3).contains(s)),
+        Some(f64::from(life_size)).filter(|s| (0.2..3.0).contains(s) && !(0.65..2.0).contains(s)),
     );
     let [skin, target] = [skin, target].map(|skin| skin.coarsened(TRIANGLES.0));
+    let face = face(&skin);
     let is_likely = |pose: &Similarity| {
-        let mut face = face(&skin);
-        face.move_to(face.points.iter().map(|&point| place::apply(pose, point)).collect());
-        place::cover(&face, &target, 0.12 * pose.scale as f32) > LEAST_FACE
+        place::cover(&place::posed(&face, pose), &target, 0.12 * pose.scale as f32) > LEAST_FACE
     };
-    place::search(&skin, &target, &scales).filter(is_likely).ok_or_else(|| {
+    place::search([&skin, &face], &target, &scales).filter(is_likely).ok_or_else(|| {
         let advice =
             "give three or more --landmarks, such as nose_tip, left_eye_outer and right_eye_outer";
         Error::input("no part of it is like the face that is wrapped", advice)

@@ -1,7 +1,7 @@
 //! The part of a skin that is the head's true outside.
 
 use glam::Vec3;
-use mimique_mesh::{SurfaceIndex, area_normal};
+use mimique_mesh::{SurfaceIndex, area_normal, pieces};
 use rayon::prelude::*;
 
 use crate::skin::Skin;
@@ -16,6 +16,8 @@ const FLAT: (f32, f32) = (0.004, 0.98);
 const LEAST_CUT: f32 = 0.025;
 /// Its rim, which a scanner rounds off, is this deep.
 const RIM: f32 = 0.015;
+/// A piece counts if it has this share of the largest one's area.
+const LEAST_PIECE: f32 = 0.3;
 
 /// `skin` without what can't be seen from outside, such as the brain or the lining of the mouth.
 pub fn visible(skin: &Skin) -> Skin {
@@ -73,4 +75,13 @@ pub fn uncapped(skin: &Skin) -> Skin {
     keep(skin, |triangle| {
         cuts.iter().all(|&(point, normal)| (middle(triangle) - point).dot(normal) < -RIM)
     })
+}
+
+/// `skin` without the lesser pieces that a cut lays open, such as the inside of the scalp.
+pub fn main_pieces(skin: &Skin) -> Skin {
+    let piece = pieces(skin.len(), &skin.triangles.iter().collect(), None);
+    let mut areas = vec![0.0; skin.len()];
+    piece.iter().zip(skin.areas()).for_each(|(&piece, area)| areas[piece as usize] += area);
+    let least = LEAST_PIECE * areas.iter().copied().fold(0.0, f32::max);
+    keep(skin, |[first, ..]| areas[piece[first as usize] as usize] >= least)
 }

@@ -16,7 +16,8 @@ use crate::skin::{Probe, Skin};
 
 /// The directions that the face is tried in, and the turns about each.
 const TURNS: (usize, usize) = (70, 8);
-const SAMPLES: usize = 100;
+/// The points that a pose is tried with: so many from all over the head, and as many from its face.
+const SAMPLES: usize = 45;
 /// The cells along each side of the table.
 const CELLS: u32 = 28;
 /// How many poses are refined, and the radians by which they must differ.
@@ -138,8 +139,10 @@ fn starts(source: &Skin, scan: &Skin, scales: &[f64]) -> Vec<Similarity> {
 }
 
 /// The pose that lays `source` on `scan`, which is about as large at one of these `scales`.
-pub fn search(source: &Skin, scan: &Skin, scales: &[f64]) -> Option<Similarity> {
-    let (table, samples) = (Table::new(scan)?, spread(source));
+///
+/// The `face` of the source counts most, as the scan may lack all else.
+pub fn search([source, face]: [&Skin; 2], scan: &Skin, scales: &[f64]) -> Option<Similarity> {
+    let (table, samples) = (Table::new(scan)?, [source, face].map(spread).concat());
     let glance = |start: Similarity| {
         let step = |pose, reach| improve(pose, table.pairs(&samples, pose, reach), false);
         let pose = [0.25, 0.2, 0.15, 0.1].into_iter().fold(start, step);
@@ -156,26 +159,29 @@ pub fn search(source: &Skin, scan: &Skin, scales: &[f64]) -> Option<Similarity> 
             finalists.push(pose);
         }
     }
-    let refined = finalists.into_iter().map(|pose| refine(source, scan, pose));
+    let refined = finalists.into_iter().map(|start| {
+        let pose = refine(source, scan, start);
+        let reach = REACHES[REACHES.len() - 1] * pose.scale as f32;
+        (cover(&posed(face, &pose), scan, reach) + cover(scan, &posed(source, &pose), reach), pose)
+    });
     refined.max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
 }
 
-/// A better `pose`, and from 0 to 2 how much of each skin then lies on the other.
-fn refine(source: &Skin, scan: &Skin, mut pose: Similarity) -> (f32, Similarity) {
-    let (matcher, mut moved) = (Matcher::new(scan), source.clone());
-    let place = |moved: &mut Skin, pose| {
-        moved.move_to(source.points.iter().map(|&p| apply(&pose, p)).collect())
-    };
-    for reach in REACHES {
-        place(&mut moved, pose);
+pub fn posed(skin: &Skin, pose: &Similarity) -> Skin {
+    let mut moved = skin.clone();
+    moved.move_to(skin.points.iter().map(|&point| apply(pose, point)).collect());
+    moved
+}
+
+fn refine(source: &Skin, scan: &Skin, start: Similarity) -> Similarity {
+    let matcher = Matcher::new(scan);
+    REACHES.into_iter().fold(start, |pose, reach| {
+        let moved = posed(source, &pose);
         let pulls = matcher.pulls(&moved, &moved.areas(), reach * pose.scale as f32);
         let pairs =
             pulls.iter().map(|p| (p.spot.position(&moved.points), p.goal, p.axis, p.axis_weight));
-        pose = improve(pose, pairs, true);
-    }
-    place(&mut moved, pose);
-    let reach = REACHES[REACHES.len() - 1] * pose.scale as f32;
-    (cover(&moved, scan, reach) + cover(scan, &moved, reach), pose)
+        improve(pose, pairs, true)
+    })
 }
 
 /// The share of `skin` that has its like on the `other` within `reach`.

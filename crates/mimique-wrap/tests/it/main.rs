@@ -6,3 +6,4 @@ mod messy;
 mod options;
 mod parts;
 mod real_heads;
+mod scans;

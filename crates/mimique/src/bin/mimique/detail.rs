@@ -56,7 +56,9 @@ impl Args {
         let [range, height] = [made.displacement_range, made.rms_height].map(millimeters);
         let facts = json!({ "displacement_range_mm": range, "rms_height_mm": height });
         console.done_with(&self.light, &made.written, facts, &runner.warnings)?;
-        console.tell(&format!("Displacement spans {range} mm from black to white, and is {height} mm RMS"));
+        console.tell(&format!(
+            "Displacement spans {range} mm from black to white, and is {height} mm RMS"
+        ));
         Ok(())
     }
 }
