@@ -21,7 +21,7 @@ GAMMAS = np.array([2.45, 2.3, 2.05])
 LUMINANCE, CONTRAST, DEGREES = 22.0, 0.55, 6.0
 PIXELS_PER_CM, DISTANCE_CM = 40, 57
 
-DESIGN = f"""
+BASE = f"""
 [screen]
 pixels = [1920, 1080]
 width_cm = {1920 / PIXELS_PER_CM}
@@ -31,7 +31,8 @@ gamma = "gamma.csv"
 still = true
 [factors]
 size_degrees = {DEGREES}
-fur = [true, false]
+"""
+DESIGN = f"""{BASE}fur = [true, false]
 light = ["studio", "back-lit"]
 head_yaw = [0, 30]
 expression = ["neutral", "fear-grin", "yawn"]
@@ -41,7 +42,7 @@ MATCH = f"[match]\nluminance = {LUMINANCE}\ncontrast = {CONTRAST}\n"
 
 def light(levels: Floats) -> Floats:
     """The cd/m² that each channel of the synthetic screen adds to its black."""
-    return RANGES * (levels / 255) ** GAMMAS
+    return np.asarray(RANGES * (levels / 255) ** GAMMAS)
 
 
 def conditions(folder: Path) -> list[dict[str, str]]:
@@ -60,17 +61,14 @@ def errors(folder: Path) -> Floats:
     return np.asarray(np.abs(np.array(measures) - 1).max(axis=0))
 
 
-def height_error(folder: Path) -> float:
-    """The worst error in degrees of the bare, neutral head's height from the front."""
-    worst = 0.0
-    for own in conditions(folder):
-        if (own["fur"], own["head_yaw"], own["expression"]) == ("bare", "0", "neutral"):
-            alpha = np.asarray(Image.open(folder / own["first_frame"]))[..., 3]
-            centimetres = alpha.max(axis=1).sum() / 255 / PIXELS_PER_CM
-            worst = max(
-                worst, abs(np.degrees(2 * np.arctan(centimetres / 2 / DISTANCE_CM)) - DEGREES)
-            )
-    return worst
+def width_error(program: Path, work: Path) -> float:
+    """The error in degrees of the bare head's width."""
+    design = work / "width.toml"
+    design.write_text(f'size_of = "width"\n{BASE}fur = false\n', encoding="utf-8")
+    timed([program, "stimuli", design, "-o", work / "width"], 1)
+    alpha = np.asarray(Image.open(work / "width/condition_0001/frame_0000.png"))[..., 3]
+    centimetres = alpha.max(axis=0).sum() / 255 / PIXELS_PER_CM
+    return float(abs(np.degrees(2 * np.arctan(centimetres / 2 / DISTANCE_CM)) - DEGREES))
 
 
 def run(program: Path, work: Path) -> bool:
@@ -91,7 +89,7 @@ def run(program: Path, work: Path) -> bool:
             names, errors(work / "matched"), errors(work / "plain"), strict=True
         )
     ]
-    row("Worst error of the head's height", f"{height_error(work / 'matched'):.3f}°", "", "", True)
+    row("Error of the head's width", f"{width_error(program, work):.3f}°", "", "", True)
     ratio = seconds["matched"] / seconds["plain"]
     ours = f"{seconds['matched']:.2f} ({ratio:.2f}×)"
     row("Seconds for each condition", ours, f"{seconds['plain']:.2f}", "", True)

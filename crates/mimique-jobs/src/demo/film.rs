@@ -17,13 +17,13 @@ impl Runner {
         (mut rig, clip): (Rig, Clip),
     ) -> Result<Option<PathBuf>> {
         let path = folder.join("film.gif");
-        dress(&mut rig, None, &mut self.warnings);
         let drawn = Gpu::new().and_then(|gpu| {
+            dress(&mut rig, None, &mut self.warnings);
             let mut settings = RenderSettings { yaw: 18.0, ..RenderSettings::default() };
-            let (side, fps) = if gpu.is_software() { (320, 10) } else { (640, 50) };
+            let (side, fps) = if gpu.is_software() { (320, 15) } else { (640, 50) };
             if gpu.is_software() {
-                // The grin and the yawn read well in few frames, and the wait stays short.
-                (settings.start, settings.end) = (2.7, Some(6.5));
+                // The grin alone keeps the wait short.
+                (settings.start, settings.end) = (2.7, Some(4.1));
             }
             (settings.size, self.settings.rate) = (Some([side; 2]), Rate::new(fps, 1));
             self.film(&gpu, (&rig, clip), &path, &settings)

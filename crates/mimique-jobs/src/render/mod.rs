@@ -16,7 +16,6 @@ use mimique_formats::look::dress;
 use mimique_render::Gpu;
 use mimique_rig::{Clip, Rig};
 
-use crate::open::RigFile;
 use crate::target::stem;
 use crate::{Runner, Written};
 use output::Destination;
@@ -71,7 +70,7 @@ impl Runner {
         let inputs = others.into_iter().filter_map(Option::as_deref).chain(clip);
         self.guard(Some(rig_path), inputs).claim_extra(&destination.path)?;
 
-        let file = self.rig_to_draw(rig_path)?;
+        let file = self.rig_for_clips(rig_path)?;
         let wants_motion = destination.holds_many()
             || settings.moment.is_some()
             || self.settings.animation.is_some();
@@ -86,10 +85,15 @@ impl Runner {
             Some(clip) => self.bind(&file.rig, clip, source)?.convert(clip),
             None => Clip::default(),
         };
-        let rig = match settings.intensity > 1.0 {
+        let mut rig = match settings.intensity > 1.0 {
             true => mimique_express::with_headroom(&file.rig, settings.intensity)?,
             false => file.rig,
         };
+        let mut held = Vec::new();
+        for (name, value) in &settings.controls {
+            held.extend(self.about(rig_path, |_, _| control_values(&rig, name, *value))?);
+        }
+        dress(&mut rig, Some(rig_path), &mut self.warnings);
         let mut reference = match &settings.reference {
             Some(path) => Some(self.reference(path, &rig, clip.as_ref().map(|c| (c, source)))?),
             None => None,
@@ -107,15 +111,10 @@ impl Runner {
                 .chain(heads)
                 .for_each(|key| key.pose = mimique_mesh::Pose::IDENTITY);
         }
-        let mut playback = Playback::new(&rig, played, settings.intensity);
-        for (name, value) in &settings.controls {
-            playback.held.extend(self.about(rig_path, |_, _| control_values(&rig, name, *value))?);
-            if let Some(other) = &mut reference {
-                other
-                    .playback
-                    .held
-                    .extend(control_values(&other.rig, name, *value).unwrap_or_default());
-            }
+        let playback = Playback { held, ..Playback::new(&rig, played, settings.intensity) };
+        if let Some(Reference { rig, playback, .. }) = &mut reference {
+            let values = |(name, value): &(String, f64)| control_values(rig, name, *value).ok();
+            playback.held.extend(settings.controls.iter().filter_map(values).flatten());
         }
         let subject = Subject { rig: &rig, playback, source, reference };
         self.draw(&Gpu::new()?, (&subject, rig_path), &destination, settings)
@@ -133,12 +132,5 @@ impl Runner {
         let playback = Playback::new(rig, clip, settings.intensity);
         let subject = Subject { rig, playback, source: output, reference: None };
         self.draw(gpu, (&subject, output), &destination, settings)
-    }
-
-    /// Reads a rig with its maps, and with a guess at any look that its file leaves unsaid.
-    pub(crate) fn rig_to_draw(&mut self, path: &Path) -> Result<RigFile> {
-        let mut file = self.rig_for_clips(path)?;
-        dress(&mut file.rig, Some(path), &mut self.warnings);
-        Ok(file)
     }
 }

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use glam::Vec3;
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, WarningKind};
 use mimique_formats::folder;
 use mimique_formats::look::dress;
 use mimique_mesh::{Mesh, Pose, SurfaceIndex};
 use mimique_render::Scene;
-use mimique_rig::{Clip, Frame, Neck, Relaxers, Rig, Take, TakeKind};
+use mimique_rig::{Clip, Frame, Neck, Rate, Relaxers, Rig, Take, TakeInfo, TakeKind};
 use rayon::prelude::*;
 
 use super::playback::{Playback, SETTLING};
@@ -41,7 +41,8 @@ pub(super) struct Reference {
     pub rig: Rig,
     /// What the rig does, unless a take says where its vertices are.
     pub playback: Playback,
-    pub take: Option<Box<dyn Take>>,
+    /// The take, and its rate if its frames have no times.
+    pub take: Option<(Box<dyn Take>, Rate)>,
 }
 
 impl Runner {
@@ -59,9 +60,10 @@ impl Runner {
             let own = self.settings.clone();
             (self.settings.setup, self.settings.rig_units, self.settings.rig_axes) =
                 (None, None, None);
-            let rig = self.rig_to_draw(path);
+            let rig = self.open_rig(path);
             self.settings = own;
-            let rig = rig?.rig;
+            let mut rig = rig?;
+            dress(&mut rig, Some(path), &mut self.warnings);
             let has_controls = !is_one_mesh && rig.graph.controls().len() > 0;
             let played = match clip.filter(|_| has_controls) {
                 Some((clip, source)) => self.bind(&rig, clip, source)?.convert(clip),
@@ -69,7 +71,11 @@ impl Runner {
             };
             return Ok(Reference { playback: Playback::new(&rig, played, 1.0), rig, take: None });
         }
-        let take = self.take_file(path, Some(result), true)?.take;
+        // The film's rate says less about a take's than the clip does.
+        let asked = self.settings.rate.take();
+        let take = self.take_file(path, Some(result), true);
+        self.settings.rate = asked;
+        let take = take?.take;
         let (info, mut first) = (take.info(), Frame::default());
         let refuse = |problem: String, advice| Err(Error::input(problem, advice).in_file(path));
         let is_like_result = info.point_count == result.mesh.points.len()
@@ -96,15 +102,40 @@ impl Runner {
                 return refuse(problem, "give a cache of this rig, or OBJ or PLY frames");
             }
         };
-        Ok(Reference { playback: Playback::new(&rig, Clip::default(), 1.0), rig, take: Some(take) })
+        let clip = clip.map(|clip| clip.0);
+        let rate = info.rate.or(clip.and_then(|clip| shared_rate(clip, info)));
+        let rate = rate.or(asked).or(clip.and_then(|clip| clip.rate)).unwrap_or(Rate::DEFAULT);
+        let own = duration(info, rate);
+        if let Some(other) =
+            clip.map(Clip::duration).filter(|other| (other - own).abs() > 1.5 / rate.fps())
+        {
+            let message = format!(
+                "it lasts {own:.2} s at {rate} frames a second, and the clip {other:.2} s; --input-fps sets the rate"
+            );
+            self.warnings.push_for(path, WarningKind::Unmatched, message);
+        }
+        let playback = Playback::new(&rig, Clip::default(), 1.0);
+        Ok(Reference { playback, rig, take: Some((take, rate)) })
     }
+}
+
+/// The rate of `clip`, if it has as many frames as a take that states none.
+fn shared_rate(clip: &Clip, info: &TakeInfo) -> Option<Rate> {
+    let keys = clip.curves.iter().map(|curve| curve.keys.len()).max().unwrap_or(0);
+    let rate = clip.rate.or(Rate::from_fps(keys.saturating_sub(1) as f64 / clip.duration()))?;
+    (rate.frame_count(clip.duration()) == info.frame_count).then_some(rate)
+}
+
+/// The time of a take's last frame.
+pub(super) fn duration(info: &TakeInfo, rate: Rate) -> f64 {
+    info.times.last().copied().unwrap_or(rate.time(info.frame_count.saturating_sub(1)))
 }
 
 /// A result and its reference.
 pub(super) struct Comparison<'a> {
     result: Performer<'a>,
     reference: Performer<'a>,
-    take: Option<&'a dyn Take>,
+    take: Option<&'a (Box<dyn Take>, Rate)>,
     /// The reference's triangles, if its vertices aren't the result's.
     triangles: Option<Vec<[u32; 3]>>,
 }
@@ -116,7 +147,7 @@ impl<'a> Comparison<'a> {
         Self {
             result,
             reference: Performer::new(&reference.rig, &reference.playback),
-            take: reference.take.as_deref(),
+            take: reference.take.as_ref(),
             triangles: (!is_alike).then(|| own.polygons.triangles()),
         }
     }
@@ -124,14 +155,11 @@ impl<'a> Comparison<'a> {
     /// The reference at `time`. A point that a take lacks is at rest, and not valid.
     fn frame(&self, time: f64) -> Result<Frame> {
         let mut frame = Frame::default();
-        let Some(take) = self.take else {
+        let Some((take, rate)) = self.take else {
             frame.points = self.reference.points(time);
             return Ok(frame);
         };
         let info = take.info();
-        // A take with no rate of its own passes at the clip's.
-        let rate =
-            info.rate.or(self.result.playback.clip.rate).unwrap_or(mimique_rig::Rate::DEFAULT);
         let nearest = match info.times.is_empty() {
             true => (time * rate.fps()).round() as usize,
             false => {

@@ -11,7 +11,7 @@ use mimique_rig::Clip;
 
 use super::output::{Destination, Timeline};
 use super::playback::Playback;
-use super::reference::{Comparison, Performer};
+use super::reference::{Comparison, Performer, duration};
 use super::stage::{Beside, Cell, Stage, sheet_columns};
 use super::{HeadView, RenderSettings, RenderView, Rendered, Subject};
 use crate::sheet::{FRAMES_SHOWN, control_poses, median};
@@ -31,14 +31,14 @@ impl Runner {
         settings: &RenderSettings,
     ) -> Result<Rendered> {
         let Subject { playback, source, reference, .. } = subject;
-        let take = reference.as_ref().and_then(|other| other.take.as_ref()).map(|take| take.info());
+        let take = reference.as_ref().and_then(|other| other.take.as_ref());
         let duration = match (playback.clip.duration(), take) {
-            (0.0, Some(take)) if destination.holds_many() || settings.moment.is_some() => {
-                take.duration()
+            (0.0, Some((take, rate))) if destination.holds_many() || settings.moment.is_some() => {
+                duration(take.info(), *rate)
             }
             (duration, _) => duration,
         };
-        let rates = [self.settings.rate, playback.clip.rate.or(take.and_then(|take| take.rate))];
+        let rates = [self.settings.rate, playback.clip.rate.or(take.map(|take| take.1))];
         let timeline = self
             .about(source, |_, _| Timeline::new(duration, rates, destination.format, settings))?;
         let cells = if settings.sheet { cells(subject, &timeline) } else { Vec::new() };

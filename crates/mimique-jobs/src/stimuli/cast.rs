@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use glam::{DQuat, DVec3, EulerRot, Vec3};
 use mimique_core::{Error, Result};
-use mimique_mesh::{Bounds, Pose};
+use mimique_formats::look::dress;
+use mimique_mesh::Pose;
 use mimique_render::{Camera, Light, Lighting, Shot};
 use mimique_rig::{Clip, HeadKey, Rate, Rig};
 use mimique_stimuli::Design;
@@ -12,6 +13,7 @@ use mimique_stimuli::design::{self, Condition, Level, Still};
 
 use super::gaze::{Eyes, direction};
 use super::repertoire::Movement;
+use super::size::Gauge;
 use crate::Runner;
 use crate::open::play_at;
 use crate::render::RenderSettings;
@@ -24,8 +26,7 @@ const MOST_FRAMES: usize = 36_000;
 pub(super) struct Head {
     pub path: PathBuf,
     pub rig: Rig,
-    /// The box round the head without its fur, whose height is the size that designs set.
-    bounds: Bounds,
+    gauge: Gauge,
     movements: Vec<Movement>,
     eyes: Option<Eyes>,
 }
@@ -111,11 +112,14 @@ impl Runner {
                 cast.trial(&condition)?;
             }
         }
+        for Head { path, rig, .. } in &mut cast.heads {
+            dress(rig, Some(path), &mut self.warnings);
+        }
         Ok(cast)
     }
 
     fn head(&mut self, design: &Design, path: PathBuf) -> Result<Head> {
-        let mut rig = self.rig_to_draw(&path)?.rig;
+        let mut rig = self.rig_for_clips(&path)?.rig;
         let movements = self.repertoire(design, &rig)?;
         let typed = design.factors.gaze.iter().flatten().find(|level| level.place.is_some());
         let eyes = match typed.is_some() || design.gaze_from_viewer {
@@ -126,36 +130,17 @@ impl Runner {
         if most > 1.0 {
             rig = mimique_express::with_headroom(&rig, most)?;
         }
-        Ok(Head { bounds: mimique_render::head_bounds(&rig), path, rig, movements, eyes })
+        let gauge = self.about(&path, |_, _| Gauge::new(&rig, design.size_of))?;
+        Ok(Head { path, rig, gauge, movements, eyes })
     }
 }
 
 impl Head {
-    /// The camera's distance from the head's centre at which the head subtends these `degrees`.
-    fn distance(&self, degrees: f64) -> f32 {
-        let (center, span) =
-            (self.bounds.center(), 2.0 * (degrees.to_radians() as f32 / 2.0).tan());
-        let is_inside = |point: &&Vec3| point.clamp(self.bounds.min, self.bounds.max) == **point;
-        let points: Vec<_> =
-            self.rig.mesh.points.iter().filter(is_inside).map(|&p| p - center).collect();
-        // Nearer points look larger, so the outline decides and not the box.
-        let (mut near, mut far) =
-            (self.bounds.size().z / 2.0, self.bounds.size().length() * (1.0 + 1.0 / span));
-        for _ in 0..24 {
-            let distance = near.midpoint(far);
-            let heights = points.iter().map(|point| point.y / (distance - point.z));
-            let (low, high) =
-                heights.fold((0.0f32, 0.0f32), |(low, high), y| (low.min(y), high.max(y)));
-            *(if high - low > span { &mut near } else { &mut far }) = distance;
-        }
-        far
-    }
-
     /// The turn of `condition`, about the head's centre.
     fn turn(&self, condition: &Condition) -> Pose {
         let [yaw, pitch, roll] = condition.head.map(|level| level.value.to_radians());
         let (rotation, center) =
-            (DQuat::from_euler(EulerRot::YXZ, yaw, -pitch, -roll), self.bounds.center().as_dvec3());
+            (DQuat::from_euler(EulerRot::YXZ, yaw, -pitch, -roll), self.gauge.center.as_dvec3());
         Pose { rotation, translation: center - rotation * center }
     }
 }
@@ -183,7 +168,7 @@ impl Cast<'_> {
         let mut directions = [wanted; 2];
         if self.design.gaze_from_viewer {
             let turn = head.turn(condition);
-            let viewer = head.bounds.center() + Vec3::Z * head.distance(condition.size.value);
+            let viewer = head.gauge.center + Vec3::Z * head.gauge.distance(condition.size.value);
             directions = eyes.balls.each_ref().map(|ball| {
                 let towards = (viewer.as_dvec3() - turn.apply(ball.center.as_dvec3())).normalize();
                 turn.rotation.conjugate() * DQuat::from_rotation_arc(DVec3::Z, towards) * wanted
@@ -245,7 +230,7 @@ impl Cast<'_> {
 
         let mut camera = Camera::default();
         (camera.target, camera.distance) =
-            (head.bounds.center(), head.distance(condition.size.value));
+            (head.gauge.center, head.gauge.distance(condition.size.value));
         camera.field_of_view = screen.degrees_of(picture.pixels[1].into()).to_radians() as f32;
         let mut shot = Shot::new(picture.pixels[0], picture.pixels[1], camera);
         shot.lighting = self.lights[index_of(&factors.light, condition.light)].clone();

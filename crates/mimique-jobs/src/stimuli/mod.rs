@@ -4,6 +4,7 @@ mod cast;
 mod draw;
 mod gaze;
 mod repertoire;
+mod size;
 
 use std::net::SocketAddr;
 use std::path::Path;

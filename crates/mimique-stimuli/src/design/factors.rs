@@ -16,7 +16,7 @@ pub struct Factors {
     pub identity: Vec<Level<Identity>>,
     pub fur: Vec<Level<Option<Fur>>>,
     pub light: Vec<Level<Light>>,
-    /// The head's height in degrees of visual angle.
+    /// The head's size in degrees of visual angle.
     pub size: Vec<Level<f64>>,
     /// Yaw, pitch and roll.
     pub head: [Vec<Level<f64>>; 3],

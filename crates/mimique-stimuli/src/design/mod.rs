@@ -26,6 +26,8 @@ pub struct Design {
     pub head_motion: bool,
     /// Whether a gaze of zero meets the viewer's eye. Otherwise it is straight ahead of the head.
     pub gaze_from_viewer: bool,
+    /// The part of the head whose size is given in degrees.
+    pub size_of: Span,
     /// The screen.
     pub screen: Screen,
     /// The files that are written.
@@ -42,6 +44,28 @@ pub struct Design {
     table: Option<PathBuf>,
     /// All that it says about pixels, without comments or layout.
     essence: String,
+}
+
+/// A length of a head at rest, from the front and without its fur.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Span {
+    /// From the crown to the chin.
+    Height,
+    /// From ear to ear.
+    Width,
+    /// From pupil to pupil.
+    Eyes,
+}
+
+impl Span {
+    /// The side of a picture in such spans, which leaves room for fur, turns and yawns.
+    fn room(self) -> f64 {
+        match self {
+            Self::Height => 1.9,
+            Self::Width => 2.2,
+            Self::Eyes => 7.0,
+        }
+    }
 }
 
 /// The frames' size and content.

@@ -7,17 +7,18 @@ use mimique_core::Result;
 use mimique_formats::setup::entry::{Entry, parse_with_hint};
 use mimique_formats::text::read_text;
 
-use super::{Design, Factors, Level, Matching, Picture, Still, Target, Timing, locate};
+use super::{Design, Factors, Level, Matching, Picture, Span, Still, Target, Timing, locate};
 use crate::photodiode::{Corner, Signal};
 use crate::{Photodiode, Response, Screen};
 
 /// The newest version that this build reads.
 const VERSION: usize = 1;
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 12] = [
     "version",
     "rig",
     "head_motion",
     "gaze_from",
+    "size_of",
     "examples",
     "screen",
     "picture",
@@ -29,8 +30,6 @@ const KEYS: [&str; 11] = [
 const MOST_PIXELS: u64 = 65_535;
 /// Ten minutes at 60 Hz.
 const MOST_REFRESHES: u64 = 36_000;
-/// The side of a picture in heights of the head, which leaves room for fur, turns and yawns.
-const ROOM: f64 = 1.6;
 
 /// A number in `range`.
 pub(super) fn within(entry: Entry, range: RangeInclusive<f64>) -> Result<f64> {
@@ -106,7 +105,10 @@ pub(super) fn design(text: &str, file: &Path) -> Result<Design> {
     let (screen, table) = screen(screen_entry, file)?;
     let timing = timing(root, &screen)?;
     let factors = Factors::read(root, &timing)?;
-    let picture = picture(root, &screen, &factors)?;
+    let spans = [("height", Span::Height), ("width", Span::Width), ("eyes", Span::Eyes)];
+    let size_of =
+        top.or("size_of", Span::Height, |entry| entry.choice("measure of size", &spans))?;
+    let picture = picture(root, &screen, &factors, size_of)?;
     let example = |entry: Entry| Ok(Level::new(entry.key, entry, path(entry)?));
     let frames = [("head", false), ("viewer", true)];
     Ok(Design {
@@ -118,6 +120,7 @@ pub(super) fn design(text: &str, file: &Path) -> Result<Design> {
         matching: matching(root, &screen.response)?,
         photodiode: root.optional("photodiode", |entry| photodiode(entry, &picture))?,
         essence: essence(text, &timing),
+        size_of,
         screen,
         picture,
         timing,
@@ -197,21 +200,21 @@ fn timing(root: Entry, screen: &Screen) -> Result<Timing> {
     })
 }
 
-fn picture(root: Entry, screen: &Screen, factors: &Factors) -> Result<Picture> {
+fn picture(root: Entry, screen: &Screen, factors: &Factors, span: Span) -> Result<Picture> {
     let keys = ["pixels", "degrees", "background", "transparent", "grey", "supersampling", "maps"];
     let section = Section::new(root, "picture", &keys)?;
     let [across, down] = screen.pixels;
     let mut side = 0.0f64;
     for Level { value, place, .. } in &factors.size {
         if screen.pixels_of(*value) > f64::from(down) + 0.5 {
-            let problem = format!("a head of {value}° is taller than the screen");
+            let problem = format!("a size of {value}° is more than the screen is high");
             let most = screen.degrees_of(down.into());
             let advice =
                 format!("give size_degrees less than {most:.1}, or move the screen closer");
             let error = mimique_core::Error::input(problem, advice);
             return Err(place.iter().fold(error, mimique_core::Error::at));
         }
-        side = side.max(screen.pixels_of(*value) * ROOM);
+        side = side.max(screen.pixels_of(*value) * span.room());
     }
     let even = |pixels: f64| ((pixels / 2.0).round() as u32).max(1) * 2;
     let size = match (section.get("pixels"), section.get("degrees")) {

@@ -14,6 +14,10 @@ use super::session::Session;
 use crate::Design;
 
 fn no_window(cause: impl std::fmt::Display) -> Error {
+    // winit starts its message with a place in its own source.
+    let cause = cause.to_string();
+    let cause =
+        cause.split_once(".rs:").and_then(|s| s.1.split_once(": ")).map_or(&*cause, |s| s.1);
     let advice = "run it on the machine with the screen; the set itself is complete";
     Error::input(format!("no window can be opened ({cause})"), advice)
 }

@@ -5,10 +5,30 @@ use crate::desk::{Desk, farthest};
 #[test]
 fn the_demo_writes_valid_files_whatever_the_thread_count() {
     let [desk, other] = [Desk::empty(), Desk::empty()];
-    let (advice, messages) = desk.expect(0, "demo --threads 1");
+    let (advice, messages) = desk.expect(0, "demo --threads 4");
     assert!(advice.contains("animated.glb"), "{advice}");
     assert!(!messages.contains("warning"), "{messages}");
-    other.run("demo --threads 4");
+    // No machine has this back end, so this run has no adapter.
+    let unfilmed =
+        other.command("demo --threads 1").env("WGPU_BACKEND", "webgpu").output().unwrap();
+    assert!(unfilmed.status.success());
+    #[cfg(feature = "render")]
+    {
+        let warning = String::from_utf8(unfilmed.stderr).unwrap();
+        assert!(
+            warning.contains("warning: there is no film") && advice.contains("film.gif"),
+            "{warning}"
+        );
+        if mimique_testkit::program("ffmpeg").is_some() {
+            let film = crate::pictures::rgba(&desk, "demo/film.gif");
+            let is_flesh = |pixel: &&[u8; 4]| pixel[0] > pixel[2].saturating_add(10);
+            assert!(
+                film.len() > 20 * 320 * 320
+                    && film.iter().filter(is_flesh).count() > film.len() / 10
+            );
+        }
+        std::fs::remove_file(desk.path("demo/film.gif")).unwrap();
+    }
     assert!(desk.contents() == other.contents());
 
     let (truth, fitted) = (desk.table("demo/truth.csv"), desk.table("demo/fitted.csv"));

@@ -106,7 +106,7 @@ fn a_reference_stands_beside_the_result_with_their_distance() {
         let result = &desk.json(&line)["results"][0];
         (result["width"].as_u64().unwrap(), result["rms_error_mm"].as_f64().unwrap())
     };
-    let (width, error) = compare("");
+    let (width, error) = compare("--fps 4");
     assert!(width == 3 * 48 && error < 1e-3, "{width} and {error}");
 
     let (mut weights, truth) =
@@ -133,6 +133,19 @@ fn the_macaque_plays_its_displays_in_fur() {
     assert_eq!(desk.json("info builtin:yawn")["duration"], 4.0);
     desk.refuses(1, "render builtin:macaque builtin:yawm -o b.gif", &["did you mean \"yawn\""]);
     desk.refuses(2, "render builtin:macaque --strands 4000000000 -o b.png", &["strands"]);
+}
+
+#[test]
+fn a_missing_texture_gives_a_warning_and_a_picture() {
+    let desk = Desk::new();
+    desk.write("head.mtl", "newmtl skin\nKd 0.8 0.6 0.5\nmap_Kd lost.png\n");
+    desk.write(
+        "head.obj",
+        format!("mtllib head.mtl\nusemtl skin\n{}", desk.text("rig/neutral.obj")),
+    );
+    let message = desk.run(&format!("render head.obj {SMALL} -o a.png"));
+    assert!(message.contains("warning: ") && message.contains("lost.png"), "{message}");
+    assert!(desk.read("a.png").starts_with(b"\x89PNG"));
 }
 
 #[test]
