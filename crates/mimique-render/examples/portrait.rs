@@ -20,7 +20,6 @@ fn open(path: &Path, warnings: &mut Warnings) -> mimique_core::Result<Rig> {
     let hint = Default::default();
     let mut rig = match path.extension().and_then(|extension| extension.to_str()) {
         _ if path == Path::new("macaque") => mimique_heads::macaque(),
-        _ if path.ends_with("human") => mimique_heads::human(path)?,
         Some("glb" | "gltf" | "vrm") => {
             gltf::read_rig(&gltf::Document::open(path)?, &hint, warnings)?
         }
@@ -42,13 +41,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let number = |name: &str, usual| numbers(name, usual).map(|all| all[0]);
 
     let mut warnings = Warnings::new();
-    let mut rig = open(Path::new(path), &mut warnings)?;
-    for m in &mut rig.mesh.materials { if let mimique_mesh::Shading::Skin(s) = &mut m.shading {
-        if words.contains_key("rough") { m.roughness = number("rough", "")?; }
-        if words.contains_key("pores") { s.pores = number("pores", "")?; }
-        if let Some(f) = words.get("disp") { m.maps.displacement = Some(mimique_mesh::Texture::new(look::read_image(Path::new(f)))); m.maps.displacement_range = number("range", "0.001")?; }
-    }}
-    for m in &rig.mesh.materials { if words.contains_key("show") { eprintln!("{m:?}"); } }
+    let rig = open(Path::new(path), &mut warnings)?;
     let mut options = SceneOptions::default();
     options.strands = words.get("strands").map(|count| count.parse()).transpose()?;
     let mut scene = Scene::new(&Gpu::new()?, &rig, &options, &mut warnings)?;
@@ -76,9 +69,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         _ => View::Shaded,
     };
 
-    if words.contains_key("lamps") {
-        shot.lighting.lights = numbers("lamps", "")?.chunks(6).map(|k| { let mut l = mimique_render::Light::new(k[0], k[1], [k[2], k[3], k[4]]); l.size = k[5]; l }).collect();
-    }
     let yaws = numbers("yaw", "0")?;
     let mut strip = RgbaImage::new(size * yaws.len() as u32, size);
     for (yaw, index) in yaws.into_iter().zip(0..) {

@@ -121,7 +121,6 @@ impl Environment {
     /// A dim room with a bright ceiling and two large panels.
     pub fn studio() -> Self {
         static STUDIO: LazyLock<Environment> = LazyLock::new(|| {
-            let tune: Option<Vec<f32>> = std::env::var("STUDIO").ok().map(|t| t.split(',').map(|n| n.trim().parse().unwrap()).collect());
             let panel = |way: Vec3, yaw: f32, pitch: f32, half: Vec2| {
                 let axis = towards(yaw, pitch);
                 let across = Vec3::Y.cross(axis).normalize();
@@ -130,10 +129,6 @@ impl Environment {
                 if way.dot(axis) > 0.0 { edge(place.x) * edge(place.y) } else { 0.0 }
             };
             let light = |way: Vec3| {
-                if let Some(k) = &tune {
-                    let v = |at: usize| Vec3::from_slice(&k[at..]);
-                    return v(0).lerp(v(3), ramp(-0.4, 0.8, way.y)) + k[6..].chunks(7).map(|k| Vec3::from_slice(k) * panel(way, k[3], k[4], vec2(k[5], k[6]))).sum::<Vec3>();
-                }
                 vec3(0.125, 0.105, 0.09).lerp(vec3(0.19, 0.195, 0.21), ramp(-0.4, 0.8, way.y))
                     + vec3(0.85, 0.86, 0.9) * panel(way, 0.95, 0.1, vec2(0.3, 0.42))
                     + vec3(1.0, 0.97, 0.92) * panel(way, -0.6, 0.45, vec2(0.33, 0.33))

@@ -7,6 +7,7 @@ use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 use mimique_core::{Error, Result};
 use mimique_mesh::{linear_from_srgb, srgb_from_linear};
+use rayon::prelude::*;
 
 use crate::{Camera, Lighting};
 
@@ -202,7 +203,7 @@ impl Frame {
         let encode = |&[red, green, blue, alpha]: &[f32; 4]| {
             [encode_srgb(red), encode_srgb(green), encode_srgb(blue), (alpha * 255.0 + 0.5) as u8]
         };
-        self.pixels.iter().map(encode).collect()
+        self.pixels.par_iter().with_min_len(1 << 14).map(encode).collect()
     }
 
     /// The bytes of a PNG file.
@@ -212,5 +213,20 @@ impl Frame {
             .write_image(pixels.as_flattened(), self.width, self.height, ExtendedColorType::Rgba8)
             .expect("a frame has pixels, and memory accepts any write");
         bytes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_gives_the_nearest_srgb_value() {
+        for code in 0..=255u8 {
+            for off in [-0.49, 0.0, 0.49] {
+                assert_eq!(encode_srgb(linear_from_srgb((f32::from(code) + off) / 255.0)), code);
+            }
+        }
+        assert_eq!([-1.0, 2.0, f32::INFINITY].map(encode_srgb), [0, 255, 255]);
     }
 }

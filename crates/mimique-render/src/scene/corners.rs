@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable};
-use mimique_mesh::Mesh;
+use mimique_mesh::{Alpha, Material, Mesh};
 
 /// A vertex with one of its UVs. Its posed place comes from the deformer.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -54,9 +54,21 @@ pub(super) fn batches(mesh: &Mesh) -> (Vec<Corner>, Vec<Vec<[u32; 3]>>) {
     (corners, batches)
 }
 
-/// Each edge of the polygons that `is_shown` accepts, once, as two vertices.
-pub(super) fn edges(mesh: &Mesh, is_shown: impl Fn(usize) -> bool) -> Vec<[u32; 2]> {
-    let shown = mesh.polygons.iter().enumerate().filter(|pair| is_shown(pair.0));
+/// Whether any of it can be seen.
+pub(super) fn is_visible(material: &Material) -> bool {
+    match material.alpha {
+        Alpha::Mask(cut_off) => material.base_color[3] >= cut_off,
+        Alpha::Blend => material.base_color[3] > 0.0,
+        _ => true,
+    }
+}
+
+/// Each edge of the polygons that can be seen, once, as two vertices.
+pub(super) fn edges(mesh: &Mesh) -> Vec<[u32; 2]> {
+    let material =
+        |polygon| mesh.polygon_materials.get(polygon).map(|&at: &u32| &mesh.materials[at as usize]);
+    let shown =
+        mesh.polygons.iter().enumerate().filter(|pair| material(pair.0).is_none_or(is_visible));
     let sides = shown.flat_map(|(_, polygon)| polygon.iter().zip(polygon.iter().cycle().skip(1)));
     let mut edges: Vec<_> = sides.map(|(&a, &b)| [a.min(b), a.max(b)]).collect();
     edges.sort_unstable();

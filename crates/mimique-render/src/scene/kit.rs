@@ -18,16 +18,10 @@ pub(super) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
 /// The text of a file in `shaders/`.
 macro_rules! source {
     ($name:literal) => {
-        &*crate::scene::kit::live($name, include_str!(concat!("shaders/", $name, ".wgsl")))
+        include_str!(concat!("shaders/", $name, ".wgsl"))
     };
 }
 pub(super) use source;
-
-pub(super) fn live(name: &str, text: &str) -> String {
-    std::env::var("MIMIQUE_SHADERS").map_or(text.into(), |folder| {
-        std::fs::read_to_string(format!("{folder}/{name}.wgsl")).unwrap()
-    })
-}
 
 pub(super) fn shader(device: &Device, pieces: &[&str]) -> ShaderModule {
     let source = wgpu::ShaderSource::Wgsl(pieces.join("\n").into());

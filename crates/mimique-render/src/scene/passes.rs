@@ -4,11 +4,11 @@
 //! samples a pixel: skin takes its colour from those buffers, and all else is lit as it is drawn.
 
 use glam::Vec3;
+use mimique_fur::Fur;
 use mimique_mesh::Alpha;
 use wgpu::{Buffer, Color, CommandEncoder, LoadOp, Queue, RenderPass, TextureFormat, TextureView};
 
 use super::features::Features;
-use super::fur::Fur;
 use super::kit::{self, EMPTY, FAR};
 use super::parts::{Part, Parts};
 use super::pipelines::{FLOAT_BITS, Pipelines, Step};
@@ -105,8 +105,7 @@ impl Passes<'_> {
         kit::cover(&mut pass, self.pipelines.get(Step::LightSkin, features), &skin.lighting.1);
         drop(pass);
 
-        for (index, (blur, (settings, groups))) in
-            cascade.blurs.iter().zip(&skin.blurs).enumerate()
+        for (index, (blur, (settings, groups))) in cascade.blurs.iter().zip(&skin.blurs).enumerate()
         {
             let load = if index == 0 { NO_SKIN } else { LoadOp::Load };
             queue.write_buffer(settings, 0, bytemuck::bytes_of(blur));
@@ -165,8 +164,8 @@ impl Passes<'_> {
         format: TextureFormat,
     ) {
         use TextureFormat::{Rg11b10Ufloat, Rgba16Float, Rgba32Float};
-        let is_linear =
-            format.is_srgb() || matches!(format, FLOAT_BITS | Rgba16Float | Rgba32Float | Rg11b10Ufloat);
+        let is_linear = format.is_srgb()
+            || matches!(format, FLOAT_BITS | Rgba16Float | Rgba32Float | Rg11b10Ufloat);
         let pipeline = self.pipelines.get(Step::Finish(format), Features::ENCODE.when(!is_linear));
         let mut pass = kit::begin(encoder, &self.groups.lit, &[kit::attach(target, EMPTY)], None);
         kit::cover(&mut pass, pipeline, &self.targets.picture.1);

@@ -10,13 +10,13 @@ use super::corners::Corner;
 use super::eyeball::IRIS_SPAN;
 use super::features::Features;
 use super::kit::{self, LIGHT, Layout, Slot, Stages, source};
-use super::{he_torrance, parts, profile, stage};
+use super::{he_torrance, look, profile, stage};
+use crate::Gpu;
 
 /// Samples in each pixel of the picture.
 pub(super) const SAMPLES: u32 = 4;
 /// The formats of `SkinBuffers`.
-pub(super) const SKIN_BUFFERS: [TextureFormat; 4] =
-    [LIGHT, LIGHT, LIGHT, TextureFormat::Rg32Uint];
+pub(super) const SKIN_BUFFERS: [TextureFormat; 4] = [LIGHT, LIGHT, LIGHT, TextureFormat::Rg32Uint];
 /// The format of a label and the bits of a depth.
 pub(super) const LABELS: TextureFormat = TextureFormat::Rg32Uint;
 
@@ -37,6 +37,8 @@ pub(super) enum Step {
     Stamp,
     Opaque,
     Masked,
+    /// The same with hard edges, as GL's shaders are given no way to choose samples.
+    CutOut,
     Blended,
     Outline,
     Wire,
@@ -58,6 +60,7 @@ pub(super) struct Layouts {
 pub(super) struct Pipelines {
     pub layouts: Layouts,
     device: Device,
+    is_gl: bool,
     made: HashMap<(Step, Features), RenderPipeline>,
 }
 
@@ -75,7 +78,7 @@ impl Step {
             Self::Finish(_) => F::ENCODE,
             Self::BlurAcross | Self::BlurDown | Self::Wire => F::default(),
             _ if all.has(F::CLAY) => cut | F::ONE_SIDED | F::CLAY | F::PAINTED,
-            Self::SkinBuffers | Self::Opaque | Self::Masked | Self::Blended => all,
+            Self::SkinBuffers | Self::Opaque | Self::Masked | Self::CutOut | Self::Blended => all,
         })
     }
 
@@ -106,6 +109,7 @@ impl Step {
             Self::Stamp => shaded("plain_from_camera", "stamp"),
             Self::Opaque => shaded("from_camera", "opaque"),
             Self::Masked => shaded("from_camera", "masked"),
+            Self::CutOut => shaded("from_camera", "cut_out"),
             Self::Blended => shaded("from_camera", "blended"),
             Self::Outline => shaded("swollen", "outline"),
             Self::Wire => shaded("wire", "ink"),
@@ -145,25 +149,27 @@ impl Step {
 }
 
 impl Pipelines {
-    pub fn new(device: &Device) -> Self {
+    pub fn new(gpu: &Gpu) -> Self {
         use Slot::{Unfiltered, Uniform, Words};
+        let (device, is_gl) = (gpu.device(), gpu.adapter().get_info().backend == wgpu::Backend::Gl);
         let inputs = |textures: usize| {
             let slots = [&vec![Unfiltered; textures][..], &[Words, Uniform]].concat();
             Layout::for_fragments(device, 0, &slots)
         };
         let layouts = Layouts {
             frame: stage::frame_layout(device),
-            material: parts::material_layout(device),
+            material: look::material_layout(device),
             light_skin: inputs(3),
             blur: inputs(2),
             lit_skin: Layout::for_fragments(device, 20, &[Unfiltered]),
             picture: Layout::for_fragments(device, 0, &[Unfiltered]),
             fur: None,
         };
-        Self { layouts, device: device.clone(), made: HashMap::new() }
+        Self { layouts, device: device.clone(), is_gl, made: HashMap::new() }
     }
 
     pub fn get(&mut self, step: Step, features: Features) -> &RenderPipeline {
+        let step = if step == Step::Masked && self.is_gl { Step::CutOut } else { step };
         let features = step.needs(features);
         let compile = || compile(&self.device, &self.layouts, step, features);
         self.made.entry((step, features)).or_insert_with(compile)
@@ -185,13 +191,13 @@ fn compile(device: &Device, layouts: &Layouts, step: Step, features: Features) -
         Step::Stamp => (vec![material, &layouts.lit_skin.raw], surface + source!("skin_surface")),
         Step::Shadow | Step::Label => (vec![material], surface),
         Step::Wire => (Vec::new(), surface),
-        Step::Opaque | Step::Masked | Step::Blended | Step::Outline => (
+        Step::Opaque | Step::Masked | Step::CutOut | Step::Blended | Step::Outline => (
             vec![material],
             format!("const IRIS_SPAN = {IRIS_SPAN:?};{surface}{}", source!("forward")),
         ),
     };
     let fur = layouts.fur.as_ref().filter(|_| features.has(Features::FUR));
-    let shadows = if fur.is_some() { super::fur::SHADOW_WGSL } else { BALD };
+    let shadows = if fur.is_some() { mimique_fur::SHADOW_WGSL } else { BALD };
     let module = kit::shader(device, &[&features.constants(), &stage::prelude(), shadows, &text]);
     let groups: Vec<_> = [&layouts.frame.raw].into_iter().chain(inputs).chain(fur).collect();
     step.stages(features).build(device, &module, &groups)

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use glam::{IVec2, Vec2, Vec3, ivec2, vec2};
 use mimique_mesh::{Bitmap, Image, Texels, Texture, ramp};
 
-
 const SIDE: usize = 384;
 /// The metres that the tile spans.
 pub(super) const TILE: f32 = 0.032;
@@ -42,7 +41,8 @@ fn height(place: Vec2) -> f32 {
     let (near, next, _) = nearest(place, 53);
     let swell = nearest(place, 14).0;
     let pit = 1.0 - ramp(0.0, 0.2 + 0.16 * size, pore);
-    -(0.012 + 0.03 * size * size) * pit + 0.011 * ramp(0.0, 0.5, next - near) - 0.035 * swell * swell
+    -(0.012 + 0.03 * size * size) * pit + 0.011 * ramp(0.0, 0.5, next - near)
+        - 0.035 * swell * swell
 }
 
 /// Slopes across and down in red and green, and height in blue, each about 0.5.

@@ -59,8 +59,7 @@ impl Targets {
         let [entering, between] = [LIGHT; 2].map(plain);
         let [albedos, normals, ambients, factors] = &buffers;
         let sharp = kit::zeros(device, 16, BufferUsages::UNIFORM);
-        let lighting =
-            inputs(&layouts.light_skin, &[albedos, normals, ambients, factors], &sharp);
+        let lighting = inputs(&layouts.light_skin, &[albedos, normals, ambients, factors], &sharp);
         let blurs = std::array::from_fn(|_| {
             let settings = kit::zeros(device, 32, BufferUsages::UNIFORM);
             let groups = [&entering, &between]

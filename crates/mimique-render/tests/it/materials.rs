@@ -177,3 +177,19 @@ fn clay_hides_materials_a_wireframe_draws_edges_and_errors_match_their_legend() 
     );
     assert_near(Vec3::from_slice(&middle(&errors)).into(), error_color(0.25), 2e-3);
 }
+
+#[test]
+fn a_toon_outline_has_its_width_in_metres() {
+    let Some(gpu) = gpu() else { return };
+    let mut toon = Toon::default();
+    (toon.outline_color, toon.outline_width) = ([0.0, 0.0, 1.0], 0.005);
+    let mut mesh = Mesh::default();
+    let red = material("toon", [1.0, 0.0, 0.0, 1.0], Shading::Toon(toon.into()));
+    add_sheet(&mut mesh, red, 48, |uv| 0.03 * on_sphere(uv));
+    let frame = still(gpu, mesh).render(&shot(100, 0.1, furnace(1.0))).unwrap();
+    let radius = |channel: usize| {
+        let area: f32 = frame.pixels.iter().map(|pixel| pixel[channel] * pixel[3]).sum();
+        (area / std::f32::consts::PI).sqrt()
+    };
+    assert_near([radius(0), radius(3), at(&frame, 82, 50)[2]], [30.0, 35.0, 1.0], 0.2);
+}

@@ -17,6 +17,7 @@ pub fn gpu() -> Option<&'static Gpu> {
 /// Adds a grid of `cells` a side whose UVs fill the unit square, and `place` gives points for.
 pub fn add_sheet(mesh: &mut Mesh, material: Material, cells: u32, place: impl Fn(Vec2) -> Vec3) {
     let (first, side) = (mesh.points.len() as u32, cells + 1);
+    let first_uv = mesh.uvs.len() as u32;
     for index in 0..side * side {
         let uv = vec2((index % side) as f32, (index / side) as f32) / cells as f32;
         mesh.points.push(place(uv));
@@ -26,7 +27,7 @@ pub fn add_sheet(mesh: &mut Mesh, material: Material, cells: u32, place: impl Fn
         let corner = first + cell / cells * side + cell % cells;
         let polygon = [corner, corner + 1, corner + side + 1, corner + side];
         mesh.polygons.push(&polygon);
-        mesh.corner_uvs.extend(polygon);
+        mesh.corner_uvs.extend(polygon.map(|vertex| vertex - first + first_uv));
         mesh.polygon_materials.push(mesh.materials.len() as u32);
     }
     mesh.materials.push(material);
@@ -104,4 +105,10 @@ pub fn middle(frame: &Frame) -> [f32; 4] {
 pub fn assert_near<const N: usize>(found: [f32; N], expected: [f32; N], tolerance: f32) {
     let is_near = found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance);
     assert!(is_near, "{found:?} is not within {tolerance} of {expected:?}");
+}
+
+/// The point of a unit sphere whose UVs have +Z in the middle.
+pub fn on_sphere(uv: Vec2) -> Vec3 {
+    let (around, up) = ((uv - 0.5) * vec2(2.0, 1.0) * std::f32::consts::PI).into();
+    Vec3::new(f32::sin(around) * f32::cos(up), up.sin(), around.cos() * up.cos())
 }

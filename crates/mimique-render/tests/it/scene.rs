@@ -3,7 +3,7 @@
 use glam::{DQuat, DVec3, Vec3, dvec3, vec3};
 use mimique_core::Warnings;
 use mimique_formats::{folder, gltf, look};
-use mimique_mesh::{Mesh, Pose, Shading};
+use mimique_mesh::{Alpha, Mesh, Pose, Shading};
 use mimique_render::{Frame, Gpu, Light, Scene, SceneOptions, Shot, View, wgpu};
 use mimique_rig::{Drive, Joint, Relaxers, Rig, Shape};
 use proptest::prelude::*;
@@ -70,10 +70,16 @@ fn maps_give_each_pixel_its_material_and_its_depth_in_metres() {
     assert_near([depth[places[1]], depth[places[2]]], [1.0, 0.975], 1e-6);
 }
 
+/// The scan, behind a card that is half cut away.
 fn scan() -> Option<Rig> {
     let path = mimique_testkit::data("lee-perry-smith/LeePerrySmith.obj")?;
     let mut rig = folder::read_rig(&path, &Default::default(), &mut Warnings::new()).unwrap();
     look::dress(&mut rig, None, &mut Warnings::new());
+    let mut card = material("card", [0.8, 0.6, 0.1, 1.0], Shading::Standard);
+    card.alpha = Alpha::Mask(0.5);
+    card.maps.color = Some(texture(16, |uv| [255, 255, 255, 255 * u8::from(uv.x < 0.5)]));
+    let middle = mimique_render::head_bounds(&rig).center();
+    add_square(&mut rig.mesh, card, middle + 0.15 * Vec3::Z, 0.04);
     Some(rig)
 }
 
@@ -81,7 +87,8 @@ fn scan() -> Option<Rig> {
 fn a_shot_has_the_same_pixels_whatever_was_drawn_before_and_much_the_same_on_gl() {
     let (Some(gpu), Some(rig)) = (gpu(), scan()) else { return };
     let mut scene = scene_of(gpu, &rig);
-    let shot = Shot::new(96, 80, scene.camera());
+    let mut shot = Shot::new(96, 80, scene.camera());
+    shot.maps = true;
     let first = scene.render(&shot).unwrap();
     let mut other = shot.clone();
     (other.camera.yaw, other.lighting) = (1.0, mimique_render::Lighting::back_lit());
@@ -92,7 +99,10 @@ fn a_shot_has_the_same_pixels_whatever_was_drawn_before_and_much_the_same_on_gl(
 
     let gl = Gpu::on(wgpu::Backends::GL).ok().or_else(|| mimique_testkit::skip("an OpenGL driver"));
     let Some(gl) = gl else { return };
-    let on_gl = scene_of(&gl, &rig).render(&shot).unwrap().to_srgb8().into_flattened();
+    let on_gl = scene_of(&gl, &rig).render(&shot).unwrap();
+    let unlike = first.labels.iter().zip(&on_gl.labels).filter(|(a, b)| a != b).count();
+    assert!(unlike < 8 && first.labels.contains(&3), "{unlike} labels differ");
+    let on_gl = on_gl.to_srgb8().into_flattened();
     let gaps = first
         .to_srgb8()
         .into_flattened()
@@ -126,7 +136,8 @@ fn a_standing_avatar_is_framed_on_its_face() {
 
 #[test]
 fn it_draws_on_a_callers_texture_and_device() {
-    let Some(gpu) = gpu() else { return };
+    // A second device on the shared adapter would share its GL context, and spoil it when dropped.
+    let Some(gpu) = gpu().map(|_| Gpu::new().unwrap()) else { return };
     let (device, queue) =
         pollster::block_on(gpu.adapter().request_device(&Default::default())).unwrap();
     let own = Gpu::from_device(gpu.adapter().clone(), device.clone(), queue.clone()).unwrap();

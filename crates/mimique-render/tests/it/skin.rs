@@ -166,10 +166,7 @@ fn wrinkles_run_across_the_compression_and_stretching_raises_none() {
 
 /// A ball of 12 mm radius, with a black pupil of 2 mm in grey.
 fn eyeball(refraction: f32) -> Mesh {
-    let place = |uv: Vec2| {
-        let (around, up) = ((uv.x - 0.5) * TAU, (uv.y - 0.5) * PI);
-        0.012 * vec3(around.sin() * up.cos(), up.sin(), around.cos() * up.cos())
-    };
+    let place = |uv| 0.012 * on_sphere(uv);
     let mut look = EyeLook::default();
     look.refraction = refraction;
     let mut material = material("eye", [0.5, 0.5, 0.5, 1.0], Shading::Eye(look));

@@ -118,6 +118,15 @@ fn blended(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) vec
     return shaded(in, s) * saturate(s.color.a);
 }
 
+// For adapters whose shaders can't choose samples.
+@fragment
+fn cut_out(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    let s = surface_at(in, front);
+    let color = shaded(in, s);
+    if s.color.a < material.finish.w { discard; }
+    return color;
+}
+
 struct Masked { @location(0) color: vec4f, @builtin(sample_mask) samples: u32 }
 
 @fragment

@@ -30,8 +30,13 @@ fn mirrored(f0: vec3f, roughness: f32, facing: f32) -> vec3f {
     return max(f0 * (r.z - 1.04 * a) + r.w + 1.04 * a, vec3f());
 }
 
-// Ambient occlusion, with the light that bounces about inside the hollow.
-fn bounced(open: f32, albedo: vec3f) -> vec3f { return open / (1.0 - 0.8 * albedo * (1.0 - open)); }
+// Ambient occlusion, with the light that bounces about inside the hollow. A head's deep hollows
+// are lined with flesh, and a little of its red reaches even what sees no sky.
+fn bounced(open: f32, albedo: vec3f) -> vec3f {
+    let lining = mix(vec3f(0.8, 0.45, 0.4), albedo, smoothstep(0.3, 0.8, open));
+    let reached = mix(vec3f(0.06, 0.045, 0.04), vec3f(1.0), open);
+    return reached / (1.0 - 0.8 * lining * (1.0 - reached));
+}
 
 fn fresnel(f0: vec3f, cosine: f32) -> vec3f {
     let c = 1.0 - saturate(cosine);

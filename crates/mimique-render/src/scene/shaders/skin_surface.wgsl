@@ -19,7 +19,8 @@ fn pores(rest: vec3f) -> vec4f {
     return vec4f(u * texel.x + v * texel.y, texel.z) * material.own[1].x;
 }
 
-// The way along which the skin is most compressed, and by what share of its length.
+// The way along which the skin is most compressed, and by what share of its length. Skin that only
+// narrows as it is pulled stays taut, so stretching across that way counts against it.
 fn compression(in: Fragment) -> vec4f {
     let d = in.squeeze;
     let o = in.shear;
@@ -30,10 +31,10 @@ fn compression(in: Fragment) -> vec4f {
     let along = tensor * tensor - tensor * (mean - gap);
     let sizes = abs(vec3f(along[0].x, along[1].y, along[2].z));
     let way = select(select(along[2], along[1], sizes.y > sizes.z), along[0], sizes.x > max(sizes.y, sizes.z));
-    return vec4f(unit(way), mean + gap);
+    return vec4f(unit(way), mean + gap + 0.8 * min(mean - gap, 0.0));
 }
 
-const WRINKLE = 0.0045;
+const WRINKLE = 0.0065;
 
 // The gradient of ripples across `way`: Gabor noise, whose cells are long beside its wavelength.
 fn ripples(rest: vec3f, way: vec3f) -> vec3f {
@@ -45,8 +46,10 @@ fn ripples(rest: vec3f, way: vec3f) -> vec3f {
         let near = mix(1.0 - ease, ease, vec3f(side));
         let dice = random(vec3i(floor(p)) + side);
         // Either sign of `way` gives the same furrow.
-        let phase = 2.0 * PI * (2.4 + 1.2 * dice.x) * dot(fract(p) - vec3f(side) + dice - 0.5, way);
-        sum += near.x * near.y * near.z * (sin(phase) + 0.35 * sin(2.0 * phase));
+        let phase = 2.0 * PI * (2.0 + 2.0 * dice.x) * dot(fract(p) - vec3f(side) + dice - 0.5, way);
+        // Furrows are narrow, and the ridges between them round.
+        let furrow = sin(phase) / (1.35 - cos(phase));
+        sum += near.x * near.y * near.z * furrow * (0.4 + 1.2 * dice.y * dice.y);
     }
     return way * sum;
 }
@@ -69,17 +72,17 @@ fn skin_buffers(in: Fragment, @builtin(front_facing) front: bool) -> SkinBuffers
     var slope = vec3f();
     if PORES {
         let fine = pores(in.rest);
-        slope += 1.6 * fine.xyz;
+        slope += 2.2 * fine.xyz;
         s.color *= 1.0 + fine.w * vec4f(0.12, 0.22, 0.25, 0.0);
     }
     if WRINKLES {
         let squeezed = compression(in);
-        let amount = material.own[0].w * smoothstep(0.05, 0.4, squeezed.w);
+        let amount = material.own[0].w * smoothstep(0.03, 0.3, squeezed.w);
         if OWN_MAP {
             let uv = uv_of(6u, in.uv);
             s.slope = mix(s.slope, slope_of(textureSample(own_map, own_sampler, uv).rgb, s.basis, uv), min(amount, 1.5));
         } else {
-            slope += 0.3 * amount * smoothstep(2.0, 4.0, WRINKLE / pixel) * ripples(in.rest, squeezed.xyz);
+            slope += 0.38 * amount * smoothstep(3.0, 7.0, WRINKLE / pixel) * ripples(in.rest, squeezed.xyz);
         }
     }
     s.slope += s.basis * vec2f(dot(slope, dpdx(in.rest)), dot(slope, dpdy(in.rest)));
