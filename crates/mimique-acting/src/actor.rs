@@ -10,14 +10,9 @@ use crate::acting::{self, Take};
 use crate::controls::Controls;
 use crate::delivery::Delivery;
 use crate::direction::Direction;
-use crate::mouth::{Lips, Shapes, articulate, holds};
+use crate::mouth::{Lips, Shapes, add_speech, articulate, holds};
 use crate::stage::{ANGLES, Grid, Stage};
 use crate::{Emotions, Line, Options, PhonemeMap, keys, pivot};
-
-/// What widens the mouth, and so gives way when speech rounds it.
-const WIDENING: [&str; 3] = ["mouthSmile", "mouthStretch", "mouthDimple"];
-/// The share of those that is lost on a fully rounded sound.
-const YIELDED: f32 = 0.55;
 
 /// A rig, made ready to perform any number of lines on any number of threads.
 pub struct Actor {
@@ -108,7 +103,8 @@ impl Actor {
         }
         let mut holds = holds(&delivery, grid);
         holds.retain(|hold| hold.is_wanted(options));
-        self.add_speech(articulate(&self.shapes, &delivery, &holds, (grid, options)), &mut stage);
+        let speech = articulate(&self.shapes, &delivery, &holds, (grid, options));
+        add_speech(controls, &self.lips, speech, &mut stage);
         acting::set_curves(controls, &direction, &mut stage);
         if self.pivot.is_none() {
             stage.tracks[controls.all.len()..][..3].fill(Vec::new());
@@ -136,18 +132,6 @@ impl Actor {
         clip.words = words.map(|word| Interval::new(word.start, word.end, &word.text)).collect();
         clip.phones = phones.map(|p| Interval::new(p.start, p.end, p.phone.name())).collect();
         Ok(clip)
-    }
-
-    fn add_speech(&self, (speech, rounding): (Stage, Vec<f32>), stage: &mut Stage) {
-        for name in WIDENING {
-            for &(control, _) in self.controls.named(name).iter() {
-                let samples = stage.tracks[control].iter_mut().zip(&rounding);
-                samples.for_each(|(value, round)| *value *= 1.0 - YIELDED * round);
-            }
-        }
-        for (control, track) in speech.tracks.into_iter().enumerate().filter(|t| !t.1.is_empty()) {
-            stage.add(control, 0, &track, 1.0);
-        }
     }
 
     /// Puts the artist's curves in place of ours, and says for each control whether they drive it.

@@ -65,6 +65,10 @@ pub fn curve(
         let ends = [0, grid.count - 1].into_iter().take(grid.count);
         return Curve::new(&control.name, ends.map(|sample| key(sample, 0.0, 0.0)).collect());
     }
+    // A long faint tail would cost several keys.
+    let faint = 0.8 * (0..values.len()).map(&tolerance).fold(0.3 * usual, f32::min);
+    let exact = values;
+    let values: Vec<f32> = exact.iter().map(|&v| if v.abs() < faint { 0.0 } else { v }).collect();
     let mut slopes = vec![0.0; values.len()];
     for (slope, near) in slopes[1..].iter_mut().zip(values.windows(3)) {
         *slope = calm_slope(near[1] - near[0], near[2] - near[1]);
@@ -77,7 +81,7 @@ pub fn curve(
             (3.0 * rise - 2.0 * leaving - arriving, leaving + arriving - 2.0 * rise);
         let is_near = |sample: usize| {
             let t = (sample - a) as f32 / length;
-            let error = start + t * (leaving + t * (square + t * cube)) - values[sample];
+            let error = start + t * (leaving + t * (square + t * cube)) - exact[sample];
             error.abs() <= tolerance(sample).max(ROUNDING)
         };
         // A cubic stays between its ends and its handles.
@@ -87,7 +91,7 @@ pub fn curve(
             && (a + 1..b).all(is_near)
     };
     let (mut keys, mut at) = (vec![key(0, values[0], 0.0)], 0);
-    for point in turning_points(values, 2.0 * usual.max(ROUNDING)) {
+    for point in turning_points(&values, 2.0 * usual.max(ROUNDING)) {
         while at < point {
             at = furthest(at, point, |end| fits(at, end));
             keys.push(key(at, values[at], slopes[at]));

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use mimique_core::{Error, Result, closest};
 use mimique_formats::setup::entry::Entry;
-use mimique_formats::text::read_text;
 use mimique_speech::Phone;
 
-use crate::reading::{self, Weights};
+use crate::reading::{self, Weights, read_text};
 
 /// The parts that a map can list. Every other control belongs to the lips.
 pub(crate) const PARTS: [&str; 3] = ["jaw", "corners", "tongue"];

@@ -9,7 +9,7 @@ use crate::keys::furthest;
 use crate::stage::{ANGLES, Stage};
 
 /// The degrees that a head may stray for a tolerance of 1.
-const DEGREES: f32 = 10.0;
+const DEGREES: f32 = 3.0;
 
 /// The point about which `rig`'s head turns, or none if its body would turn too.
 pub fn find(rig: &Rig, warnings: &mut Warnings) -> Option<DVec3> {

@@ -1,6 +1,8 @@
 //! What the phoneme map and the emotion files share.
 
-use mimique_core::Result;
+use std::path::Path;
+
+use mimique_core::{Error, Result};
 use mimique_formats::setup::entry::{Entry, parse_with_hint};
 
 /// The newest version of both formats.
@@ -8,6 +10,15 @@ const VERSION: usize = 1;
 
 /// Names of controls, each with a weight.
 pub type Weights = Vec<(String, f32)>;
+
+/// The text of a file that isn't blank, as a failed save leaves one.
+pub fn read_text(path: &Path) -> Result<String> {
+    let text = mimique_formats::text::read_text(path)?;
+    if text.trim().is_empty() {
+        return Err(Error::input("it is empty", "save it again, or remove it").in_file(path));
+    }
+    Ok(text)
+}
 
 /// Parses `text`, refuses a later version, and hands its top table to `read`.
 pub fn file<T>(text: &str, read: impl FnOnce(Entry) -> Result<T>) -> Result<T> {

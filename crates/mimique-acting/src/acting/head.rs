@@ -13,15 +13,15 @@ const LIFT: f32 = 0.35;
 impl Take<'_> {
     /// Nods on the syllables that stand out, and moves the brows on the high ones.
     pub(super) fn mark_accents(&mut self) {
-        let mut dice = self.dice("accents");
-        for accent in self.delivery.accents() {
+        let (mut dice, accents) = (self.dice("accents"), self.delivery.accents());
+        let most = accents.iter().map(|accent| accent.prominence).fold(0.0, f32::max);
+        for accent in accents {
             let (time, mood) = (accent.peak(), self.direction.mood(accent.peak()));
             let size = self.size * (0.55 + 0.35 * accent.prominence).clamp(0.5, 1.2);
             let nod = size * dice.amount(0.6, 1.2) * mood.temper(mood.style.manner.nods);
             self.gesture("beat", time, nod, dice.amount(-1.0, 1.0));
-            let chance =
-                (0.3 + 0.12 * accent.height).max(0.1) * mood.temper(mood.style.manner.brows);
-            if dice.chance(chance) {
+            let chance = if accent.prominence == most { 1.0 } else { 0.3 + 0.12 * accent.height };
+            if dice.chance(chance.max(0.1) * mood.temper(mood.style.manner.brows)) {
                 self.gesture("accent", time, size * dice.amount(0.7, 1.1), dice.side());
             }
         }

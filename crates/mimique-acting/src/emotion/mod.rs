@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use mimique_core::{Error, Result, suggest};
-use mimique_formats::text::read_text;
 use mimique_speech::{CueKind, Script};
 
 use crate::acting::hash;
+use crate::reading::read_text;
 pub(crate) use style::{Gesture, Motion, Over, Style};
 
 const NEUTRAL: &str = "neutral";

@@ -18,10 +18,13 @@ const REACH: [[f64; 2]; 5] = [[0.12, 0.11], [0.2, 0.15], [0.07, 0.07], [0.11, 0.
 /// For each group, the seconds over which its mass blurs its motion.
 const INERTIA: [f64; 5] = [0.02, 0.024, 0.01, 0.016, 0.016];
 
+/// The shortest pause in which the mouth comes wholly to rest.
+const PAUSE: f64 = 0.5;
+
 /// How firmly `phone` claims the jaw, the corners, the tongue, the lips and a whole mouth.
 fn dominance(phone: Phone) -> [f32; 5] {
     match phone {
-        P | B | M => [1.6, 0.25, 0.5, 2.5, 2.0],
+        P | B | M => [2.2, 0.25, 0.5, 2.5, 2.0],
         F | V => [2.0, 0.7, 0.5, 2.5, 2.0],
         S | Z => [3.0, 0.4, 1.0, 1.0, 1.5],
         SH | ZH | CH | JH => [3.0, 2.0, 1.0, 2.5, 2.2],
@@ -65,14 +68,21 @@ fn effort(sound: &Sound, part: Part, whole: bool, options: &Options) -> f32 {
     }
 }
 
+/// The seconds that the mouth takes to come to rest in a pause, and to leave it.
+fn leisure(sound: &Sound, grid: Grid) -> [f64; 2] {
+    let share = if sound.phone == SIL { ((sound.end - sound.start) / PAUSE).min(1.0) } else { 0.0 };
+    let [closing, opening] = [0.64, 0.36].map(|part| part * share * PAUSE);
+    [closing.min((grid.end() - sound.start).max(0.0)), opening.min(sound.end.max(0.0))]
+}
+
 /// The seconds during which `sound` has its full say, and how much that is.
-fn core(sound: &Sound) -> (f64, f64, f32) {
+fn core(sound: &Sound, grid: Grid) -> (f64, f64, f32) {
     let (start, end) = (sound.start, sound.end);
     let length = end - start;
     if sound.phone == SIL {
         // The mouth lingers after a word and sets itself before the next, so it ignores a short gap.
-        let share = (length / 0.3).min(1.0);
-        return (start + 0.13 * share, end - 0.13 * share, (share * share) as f32);
+        let ([closing, opening], share) = (leisure(sound, grid), (length / PAUSE).min(1.0));
+        return (start + closing, end - opening, share.powf(1.5) as f32);
     }
     let say = if sound.stressed == Some(false) { 0.75 } else { 1.0 };
     // The mouth has left for the next sound while this one is still heard.
@@ -93,8 +103,14 @@ pub fn articulate(
     // The sums of the weights have a stage of their own, whose last track is the rounding.
     let (mut sums, round) = (Stage::new(grid, 1), WHOLE + 1);
     let mut weights = Vec::new();
-    for sound in &delivery.sounds {
-        let (start, end, say) = core(sound);
+    for (index, sound) in delivery.sounds.iter().enumerate() {
+        let near =
+            |index: usize| delivery.sounds.get(index).map_or([0.0; 2], |near| leisure(near, grid));
+        let slow = match sound.phone {
+            SIL => leisure(sound, grid),
+            _ => [near(index.wrapping_sub(1))[1], near(index + 1)[0]],
+        };
+        let (start, end, say) = core(sound, grid);
         let (shape, glide) = shapes.of(sound.phone);
         let moving = (0.5 * (end - start)).min(0.07);
         let targets = match glide {
@@ -107,7 +123,13 @@ pub fn articulate(
             targets.into_iter().flatten().zip(rounding(sound.phone))
         {
             for &each in groups {
-                let ([before, after], peak) = (REACH[each], say * dominance(sound.phone)[each]);
+                let slow = if each == Part::Tongue as usize && sound.phone != SIL {
+                    [0.0; 2]
+                } else {
+                    slow
+                };
+                let [before, after] = [0, 1].map(|side| REACH[each][side].max(slow[side]));
+                let peak = say * dominance(sound.phone)[each];
                 let samples = grid.between(start - before, end + after);
                 let weight = |sample: usize| {
                     let time = grid.time(sample);

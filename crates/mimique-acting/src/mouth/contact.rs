@@ -15,8 +15,12 @@ use crate::stage::Stage;
 
 /// Lips that rest no further apart than this are shut.
 const RESTING: f32 = 1.0;
-/// How far lips may press into each other.
-const GIVE: f32 = 0.1;
+/// The gap at which lips that rest further apart are shut.
+const TOUCHING: f32 = 0.3;
+/// How much nearer than shut the lips may ever be.
+const GIVE: f32 = 0.05;
+/// How much further apart they may be on a P.
+const CHINK: f32 = 0.25;
 /// How far keys may take the lips from a contact, on a frame and between frames.
 const SLACK: [f32; 2] = [0.2, 0.5];
 /// Controls that change no measure by this much are left as they are.
@@ -76,7 +80,7 @@ impl Lips {
         let opener = open_shape.iter().max_by(|a, b| opens(a).total_cmp(&opens(b)));
         let is_ajar = gauge.gaps().any(|row| rest[row] > RESTING);
         Self {
-            shut: if is_ajar { rest.map(|gap| gap.min(0.0)) } else { rest },
+            shut: if is_ajar { rest.map(|gap| gap.min(TOUCHING)) } else { rest },
             opener: opener.map(|part| part.0),
             closers: ["mouthClose", "mouthShrugLower"]
                 .map(|name| controls.named(name).iter().map(|drive| drive.0).collect()),
@@ -92,21 +96,25 @@ impl Lips {
         self.gauge.is_measured
     }
 
+    /// How far one unit of `control` parts the middle of the lips.
+    pub fn parting(&self, control: usize) -> f32 {
+        self.effects[control][self.gauge.gaps().len() / 2]
+    }
+
     /// The control that best stands in for a jaw: it parts the middle of the lips furthest.
     pub fn widest_opener(&self) -> Option<(usize, f32)> {
-        let gaps = self.effects.iter().map(|effect| effect[self.gauge.gaps().len() / 2]);
+        let gaps = (0..self.effects.len()).map(|control| self.parting(control));
         gaps.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|best| best.1 > CLEAR)
     }
 
     fn bands(&self, touch: Option<Touch>) -> Bands {
         let mut bands =
-            Bands { low: [f32::MIN; ROWS], high: [f32::MAX; ROWS], weight: [1.0; ROWS] };
+            Bands { low: [f32::MIN; ROWS], high: [f32::MAX; ROWS], weights: [[1.0; ROWS]; 2] };
         for row in self.gauge.gaps() {
-            bands.low[row] = self.shut[row].min(0.0) - GIVE;
+            // Where both can't be had, a chink is better than a crossing.
+            (bands.low[row], bands.weights[0][row]) = (self.shut[row] - GIVE, 5.0);
             match touch {
-                Some(Touch::Lips) => {
-                    (bands.low[row], bands.high[row]) = (self.shut[row] - GIVE, self.shut[row]);
-                }
+                Some(Touch::Lips) => bands.high[row] = self.shut[row] + CHINK,
                 Some(_) if self.gauge.teeth.is_none() => {
                     bands.high[row] = self.shut[row] + BITE_GAP
                 }
@@ -114,9 +122,11 @@ impl Lips {
             }
         }
         if touch == Some(Touch::LipOnTeeth) && self.gauge.teeth.is_some() {
-            (bands.low[BITE_HEIGHT], bands.high[BITE_HEIGHT]) = (0.0, 0.4);
+            // The teeth meet the inside of the lip, a little below its top.
+            (bands.low[BITE_HEIGHT], bands.high[BITE_HEIGHT]) = (0.0, 1.6);
             // Not every rig can draw its lip back, so this is only a wish.
-            (bands.high[BITE_DEPTH], bands.weight[BITE_DEPTH]) = (2.0, 0.002);
+            (bands.low[BITE_DEPTH], bands.high[BITE_DEPTH]) = (-2.0, 2.0);
+            bands.weights.iter_mut().for_each(|weights| weights[BITE_DEPTH] = 0.02);
         }
         bands
     }
@@ -240,8 +250,8 @@ impl Pass<'_> {
                 _ => {}
             }
             if sway > WEAKEST && low < high {
-                // Strong controls take more of the work, though less of it than in proportion.
-                let (effect, ease) = (lips.effects[control], 1.0 / (sway * sway.sqrt()));
+                // Strong controls take most of the work, so that the expression survives.
+                let (effect, ease) = (lips.effects[control], 1.0 / sway.sqrt());
                 let (low, high) = (low - value, (high.min(all[control].high) - value).max(0.0));
                 self.levers.push(Lever { control, effect, ease, low, high, change: 0.0 });
             }

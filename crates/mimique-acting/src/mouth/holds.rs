@@ -15,6 +15,11 @@ use crate::stage::{Grid, ease};
 const APPROACH: f64 = 0.06;
 const RELEASE: f64 = 0.05;
 
+/// Seconds for which lips stay shut beyond a phone. Its ends are known no better than that.
+const MARGIN: f64 = 0.01;
+/// A P of fewer seconds is all closure.
+const SHORTEST_STOP: f64 = 0.04;
+
 /// What meets, in order of importance.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Touch {
@@ -66,15 +71,19 @@ fn touch(phone: Phone) -> Option<Touch> {
 /// The line's holds, in order and apart.
 pub fn holds(delivery: &Delivery, grid: Grid) -> Vec<Hold> {
     let (stride, last_frame) = (grid.stride, (grid.count - 1) / grid.stride);
-    let mut holds: Vec<Hold> = Vec::new();
+    let (mut holds, mut is_vowel) = (Vec::<Hold>::new(), false);
     for run in delivery.sounds.chunk_by(|a, b| touch(a.phone) == touch(b.phone)) {
         let (head, tail) = (&run[0], &run[run.len() - 1]);
+        let was_vowel = std::mem::replace(&mut is_vowel, run.iter().any(|s| s.phone.is_vowel()));
         let Some(touch) = touch(head.phone).filter(|_| tail.end > 0.0) else { continue };
         // The end of a P is its puff of air, and a fricative eases in and out.
         let trim = |share: f64, most: f64| (share * (tail.end - tail.start)).min(most);
         let (start, end) = match (touch, tail.phone) {
-            (_, Phone::P) => (head.start, tail.end - trim(0.3, 0.04)),
-            (Touch::Lips, _) => (head.start, tail.end),
+            (_, Phone::P) => {
+                let puff = (0.6 * (tail.end - tail.start - SHORTEST_STOP)).clamp(0.0, 0.045);
+                (head.start - MARGIN, tail.end + MARGIN - puff)
+            }
+            (Touch::Lips, _) => (head.start - MARGIN, tail.end + MARGIN),
             _ => (head.start + trim(0.15, 0.02), tail.end - trim(0.3, 0.03)),
         };
         let (start, end) = (start / grid.frame(), end / grid.frame());
@@ -82,6 +91,16 @@ pub fn holds(delivery: &Delivery, grid: Grid) -> Vec<Hold> {
         let [mut first, mut last] =
             [(start.ceil() as usize).min(nearest), nearest.max(end as usize)]
                 .map(|frame| frame.min(last_frame) * stride);
+        // A short vowel between two holds keeps a frame too.
+        if let Some(before) = holds.last_mut().filter(|before| before.last + stride >= first)
+            && was_vowel
+        {
+            if before.first < before.last && before.last + stride == first {
+                before.last -= stride;
+            } else if before.last + 2 * stride <= last {
+                first = before.last + 2 * stride;
+            }
+        }
         let floor = holds.len().checked_sub(2).map_or(0, |earlier| holds[earlier].last + stride);
         if let Some(before) = holds.last_mut().filter(|before| before.last >= first) {
             if touch > before.touch && first >= floor + stride {

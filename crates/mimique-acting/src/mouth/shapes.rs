@@ -11,7 +11,8 @@ use crate::controls::Controls;
 use crate::map::{PhonemeMap, Set};
 use crate::reading::Weights;
 
-/// A phone that no map states takes the shape of the first in its row that one does.
+/// A phone that no map states takes the shape of the first in its row that one does, or
+/// else some of an open vowel's.
 const ALIKE: [&str; 12] = [
     "P B M",
     "F V",
@@ -81,7 +82,12 @@ impl Shapes {
         let shapes_of = |phone: Phone| {
             let rows = ALIKE.iter().map(|row| row.split(' ').filter_map(Phone::named));
             let alike = rows.filter(|row| row.clone().any(|other| other == phone)).flatten();
-            [phone].into_iter().chain(alike).find_map(|p| stated.get(&p)).cloned()
+            [phone].into_iter().chain(alike).find_map(|p| stated.get(&p)).cloned().or_else(|| {
+                let open = [Phone::AH, Phone::AA, Phone::AE].iter().find_map(|p| stated.get(p))?;
+                let is_shut = phone.is_bilabial() || phone.is_labiodental() || phone == Phone::SIL;
+                let share = if phone.is_vowel() { 0.6 } else { 0.25 };
+                (!is_shut).then(|| vec![open[0].iter().map(|p| (p.0, p.1 * share)).collect()])
+            })
         };
         let phones = Phone::ALL.map(|phone| shapes_of(phone).unwrap_or_default()).to_vec();
         let mut used: Vec<_> = phones.iter().flatten().flatten().map(|part| part.0).collect();

@@ -6,7 +6,9 @@
 use super::gauge::{ROWS, Reading};
 
 /// The cost of a measure that is 1 mm outside its band, beside that of [`Lever::ease`].
-const STIFFNESS: f32 = 400.0;
+///
+/// With much more, weak controls swing widely to mend what nobody could see.
+const STIFFNESS: f32 = 2.0;
 
 /// A control that may change.
 pub struct Lever {
@@ -24,11 +26,15 @@ pub struct Lever {
 pub struct Bands {
     pub low: Reading,
     pub high: Reading,
-    /// How much each matters, up to 1.
-    pub weight: Reading,
+    /// How much it matters that each is too low, and too high.
+    pub weights: [Reading; 2],
 }
 
 impl Bands {
+    fn stiffness(&self, row: usize, shortfall: &Reading) -> f32 {
+        STIFFNESS * self.weights[usize::from(shortfall[row] < 0.0)][row]
+    }
+
     /// How far each measure has to move.
     pub fn shortfall(&self, reading: &Reading) -> Reading {
         std::array::from_fn(|row| {
@@ -47,7 +53,7 @@ fn dot(a: &Reading, b: &Reading) -> f32 {
 
 /// Improves the `levers`' changes, given the `reading` with those changes made.
 pub fn solve(levers: &mut [Lever], bands: &Bands, mut reading: Reading) {
-    let forces = |short: &Reading| std::array::from_fn(|r| STIFFNESS * bands.weight[r] * short[r]);
+    let forces = |short: &Reading| std::array::from_fn(|r| bands.stiffness(r, short) * short[r]);
     let mut steps = vec![0.0; levers.len()];
     let mut best = f32::INFINITY;
     for _ in 0..12 {
@@ -78,7 +84,7 @@ pub fn solve(levers: &mut [Lever], bands: &Bands, mut reading: Reading) {
                 }
             }
         }
-        rows.iter().for_each(|&row| matrix[row][row] += 1.0 / (STIFFNESS * bands.weight[row]));
+        rows.iter().for_each(|&row| matrix[row][row] += 1.0 / bands.stiffness(row, &short));
         let pulls = eliminate(matrix, wanted, rows);
         for (lever, step) in levers.iter().zip(&mut steps) {
             *step *= lever.ease * dot(&lever.effect, &pulls) - lever.change;

@@ -32,8 +32,7 @@ fn emotion(name: &str, text: impl AsRef<[u8]>) -> Result<Emotions> {
 fn a_version_1_map_goes_on_top_of_the_built_in_one() {
     let map = PhonemeMap::read(&fixture("phonemes-1.toml")).unwrap();
     let actor = Actor::new(None, Some(&map), &mut Warnings::new()).unwrap();
-    let ratio = peak(&held(&actor, "AA"), "jawOpen") / peak(&held(&ARKIT, "AA"), "jawOpen");
-    assert!((ratio - 0.7 / 0.42).abs() < 0.01);
+    assert!((0.65..0.75).contains(&value(&held(&actor, "AA"), "jawOpen", 0.8)));
     assert!(peak(&held(&actor, "IY"), "mouthFrownLeft") > 0.39);
     let glide = held(&actor, "OY");
     assert!(value(&glide, "mouthPucker", 0.8) > 0.8 && value(&glide, "mouthSmileLeft", 1.3) > 0.2);
@@ -72,9 +71,11 @@ fn a_setups_map_drives_its_own_controls_and_survives_a_glb_and_a_setup() {
     std::fs::write(&file, "[phonemes]\nAA = { gape = 0.5 }\nUW = 'kiss'\n").unwrap();
     let mut rig = bare.clone();
     setup::apply(&file, &mut rig, &mut warnings).unwrap();
-    // Neither of these phones is stated, so each takes the shape of one that is alike.
+    // None of these phones is stated, so each takes the shape of one that is alike.
     assert!(peak(&held(&actor(Some(&rig)), "AE"), "gape") > 0.45);
     assert!(peak(&held(&actor(Some(&rig)), "W"), "kiss") > 0.5);
+
+    assert!(peak(&held(&actor(Some(&rig)), "S"), "gape") > 0.1);
 
     gltf::write(&glb, &rig, None, None, &mut warnings).unwrap();
     let stored =
@@ -119,7 +120,7 @@ fn a_version_1_emotion_draws_from_the_pool_for_its_sentence() {
         let mut line = line(timing, emotion);
         line.script = Some(&script);
         let clip = ARKIT.perform(&line, &emotions, &at(30), &mut Warnings::new()).unwrap();
-        assert!(peak(&clip, "noseSneerLeft") > 0.7 && peak(&clip, "eyeBlinkLeft") == 0.0);
+        assert!(peak(&clip, "browDownLeft") > 0.7 && peak(&clip, "eyeBlinkLeft") == 0.0);
         ["cheekPuff", "jawLeft", "mouthDimpleLeft"].map(|name| peak(&clip, name) > 0.3)
     };
     let (short, medium) = (timing("SIL 0.4, AA 0.5, SIL 0.5"), sentence());
@@ -141,7 +142,7 @@ fn a_fingerprint_follows_only_the_files_that_a_line_uses() {
     let script = script(&sentence(), SentenceKind::Statement, cues);
     assert!(same("sad", None) && !same("angry", None) && !same("sad", Some(&script)));
     assert_ne!(
-        emotion("neutral.toml", "").unwrap().fingerprint("sad"),
+        emotion("neutral.toml", "version = 1").unwrap().fingerprint("sad"),
         EMOTIONS.fingerprint("sad")
     );
 }
@@ -149,6 +150,7 @@ fn a_fingerprint_follows_only_the_files_that_a_line_uses() {
 #[test]
 fn a_slip_in_an_emotion_is_named() {
     for (text, expected) in [
+        ("", "odd.toml: it is empty"),
         ("version = 2", "odd.toml: line 1: it has version 2"),
         ("\n[poses]", "odd.toml: line 2: there is no key \"poses\"; did you mean \"pose\"?"),
         ("manner = { blink = 1 }", "did you mean \"blinks\"?"),

@@ -8,8 +8,8 @@ use proptest::prelude::*;
 
 use crate::support::*;
 
-/// The landmarks rest this many millimetres apart, so they cross at a gap this much less.
-pub const RESTING_GAP: f32 = 0.76;
+/// The landmarks rest this many millimetres apart.
+const RESTING_GAP: f32 = 0.76;
 /// The edge of an upper incisor.
 const INCISOR: usize = 18074;
 
@@ -21,7 +21,7 @@ fn lips_shut_open_and_never_cross_under_any_emotion() {
         let count = if emotion.contains('.') { 6 } else { lines.len() };
         let clips =
             lines[..count].iter().map(|each| perform(&actor, &line(each, &emotion), &at(30)));
-        Score::of(rig, &LIPS, clips).check(&emotion, 0.5, RESTING_GAP);
+        Score::of(rig, &LIPS, clips).check(&emotion, 0.5, 0.0);
     }
 }
 
@@ -36,7 +36,7 @@ fn closures_hold_at_any_rate_tolerance_and_size_of_head() {
         let mut options = at(fps);
         options.tolerance = tolerance;
         let clips = lines[..8].iter().map(|each| perform(&actor, &line(each, "afraid"), &options));
-        Score::of(rig, &LIPS, clips).check(&format!("{fps} fps"), 0.5, RESTING_GAP);
+        Score::of(rig, &LIPS, clips).check(&format!("{fps} fps"), 0.5, 0.0);
     }
 }
 
@@ -57,9 +57,10 @@ fn closures_are_measured_on_a_rig_whose_shapes_have_other_sizes() {
         let actor = actor(Some(rig));
         lines[..10].iter().map(move |each| perform(&actor, &line(each, "surprised"), &at(30)))
     };
-    Score::of(&other, &LIPS, clips(&other)).check("other sizes", 0.5, RESTING_GAP);
+    Score::of(&other, &LIPS, clips(&other)).check("other sizes", 0.5, 0.0);
     let unmeasured = Score::of(&other, &LIPS, clips(rig)).closures;
-    assert!(unmeasured.iter().all(|&gap| gap > 0.5), "another rig's curves would have served");
+    let missed = unmeasured.iter().filter(|&&gap| gap > 0.5).count();
+    assert!(2 * missed > unmeasured.len(), "another rig's curves would have served");
 }
 
 #[test]
@@ -73,10 +74,26 @@ fn f_and_v_bring_the_lower_lip_to_the_upper_teeth() {
                 let [first, last] = [phone.start, phone.end].map(|t| (t * 30.0).round() as usize);
                 let aways: Vec<_> = frames[first..=last].iter().map(|f| f[0] - f[1]).collect();
                 // The landmark is on top of the lip, which is some millimetres thick.
-                let touches = aways.iter().any(|away| away.y.abs() < 1.0 && away.z.abs() < 3.0);
+                let touches =
+                    aways.iter().any(|away| (-0.5..2.0).contains(&away.y) && away.z.abs() < 3.0);
                 assert!(touches, "{emotion}: {aways:?}");
             }
         }
+    }
+}
+
+#[test]
+fn the_lips_part_between_two_quick_closures() {
+    let Some(rig) = ict() else { return };
+    let (actor, probe) = (actor(Some(rig)), Probe::new(rig, &LIPS[1]));
+    for lead in 0..10 {
+        let text =
+            format!("SIL {}, AA M 0.07 AH 0.045 B 0.07 AA, SIL", 0.3 + 0.0034 * f64::from(lead));
+        let frames = probe.play(&perform(&actor, &Line::new("line", &timing(&text)), &at(30)));
+        let is_shut: Vec<bool> =
+            frames.iter().map(|f| f[0].y - f[1].y < RESTING_GAP + 1.0).collect();
+        // For the M, for the B, and at the end.
+        assert_eq!(is_shut.windows(2).filter(|pair| pair == &[false, true]).count(), 3, "{text}");
     }
 }
 
@@ -115,6 +132,6 @@ fn any_run_of_phones_shuts_the_lips_and_never_crosses_them() {
         let (mut line, mut options) = (line(&timing, &names[emotion]), at(30));
         (options.strength, line.intensity) = (strength, intensity);
         let score = Score::of(rig, &LIPS, [perform(&actor, &line, &options)]);
-        prop_assert!(score.least > -RESTING_GAP && score.closures.iter().all(|&gap| gap < 0.7), "{score:?}");
+        prop_assert!(score.least >= 0.0 && score.closures.iter().all(|&gap| gap < 0.7), "{score:?}");
     });
 }

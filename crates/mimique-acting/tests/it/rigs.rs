@@ -6,13 +6,13 @@ use glam::{DVec3, Vec3};
 use mimique_acting::{Actor, drive_joints};
 use mimique_core::Warnings;
 use mimique_formats::{gltf, setup};
+use mimique_mesh::SurfacePoint;
 use mimique_rig::vocabulary::{ExpressionSet, VISEMES, add_expressions};
 use mimique_rig::{
     BakedTake, BindOptions, Binding, Clip, ClosureKind, Frame, Joint, Rig, Shape, Take,
 };
 use serde_json::{Value, json};
 
-use crate::lips::RESTING_GAP;
 use crate::support::*;
 
 const AVATAR: &str = "avatar/Asian_F_1_Casual.glb";
@@ -42,17 +42,12 @@ fn frozen(rig: &Rig, shapes: &[(&str, Vec<(&str, f32)>)]) -> Rig {
     Rig::new(rig.mesh.clone(), shapes.iter().map(shape).collect()).unwrap()
 }
 
-/// The vertices nearest to where the middle three stations of the lips meet.
-fn lip_pairs(rig: &Rig) -> Vec<[usize; 2]> {
+/// The points over the edge of each lip at its middle three stations, since lips may roll.
+fn lip_sections(rig: &Rig) -> Vec<[Vec<SurfacePoint>; 2]> {
     let anatomy = rig.find_anatomy();
     let stations = &anatomy.closure(ClosureKind::Lips).unwrap().stations;
-    let nearest = |point: mimique_mesh::SurfacePoint| {
-        point.terms().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap().0
-    };
-    stations[stations.len() / 2 - 1..][..3]
-        .iter()
-        .map(|s| s.contact_points().map(nearest))
-        .collect()
+    let middle = &stations[stations.len() / 2 - 1..][..3];
+    middle.iter().map(|station| [station.upper.clone(), station.lower.clone()]).collect()
 }
 
 #[test]
@@ -72,11 +67,11 @@ fn oculus_vrchat_and_the_direct_set_are_driven_unaided() {
         for (name, _) in shapes[1..].iter().filter(|shape| shape.0 != "AE") {
             assert!(clips.iter().any(|clip| peak(clip, name) > 0.4), "{name}");
         }
-        Score::of(&only, &LIPS, clips).check(shapes[1].0, 0.5, RESTING_GAP);
+        Score::of(&only, &LIPS, clips).check(shapes[1].0, 0.5, 0.0);
     }
     let both = clips(&actor(Some(&rig)), "disgusted");
     assert!(peak(&both[0], "viseme_aa") > 0.3 && peak(&both[0], "noseSneer_L") > 0.3);
-    Score::of(&rig, &LIPS, both).check("visemes and ARKit", 0.5, RESTING_GAP);
+    Score::of(&rig, &LIPS, both).check("visemes and ARKit", 0.5, 0.0);
 }
 
 #[test]
@@ -107,7 +102,7 @@ fn character_creator_is_driven_unaided_with_its_jaw_on_a_joint() {
     assert!(warnings[0].message.contains("CC_Base_JawRoot"));
     let clips = clips(&actor(Some(&rig)), "happy");
     assert!(peak(&clips[0], "V_Open") > 0.3 && peak(&clips[0], "Mouth_Smile_L") > 0.4);
-    Score::of(&rig, &LIPS, clips).check("creator", 0.5, RESTING_GAP);
+    Score::of(&rig, &LIPS, clips).check("creator", 0.5, 0.0);
 }
 
 #[test]
@@ -116,7 +111,7 @@ fn the_human_shuts_its_lips() {
     let rig = mimique_heads::human(folder).unwrap();
     let actor = actor(Some(&rig));
     for emotion in ["neutral", "happy", "sad", "disgusted", "afraid"] {
-        Score::of(&rig, &lip_pairs(&rig), clips(&actor, emotion)).check(emotion, 0.5, 0.5);
+        Score::across(&rig, &lip_sections(&rig), clips(&actor, emotion)).check(emotion, 0.5, 0.5);
     }
 }
 
@@ -126,7 +121,7 @@ fn the_avatar_speaks_through_its_setup_and_turns_only_its_head() {
     let (mut rig, mut warnings) = (open(&path).1, Warnings::new());
     let unaided = Actor::new(Some(&rig), None, &mut warnings).unwrap();
     assert!(warnings[0].message.contains("is its jaw; list its mouth shapes under [phonemes]"));
-    Score::of(&rig, &lip_pairs(&rig), clips(&unaided, "neutral")).check("unaided", 0.5, 0.5);
+    Score::across(&rig, &lip_sections(&rig), clips(&unaided, "neutral")).check("unaided", 0.5, 0.5);
 
     let file = mimique_testkit::repository().join("docs/valid-avatar.toml");
     setup::apply(&file, &mut rig, &mut warnings).unwrap();
@@ -135,7 +130,7 @@ fn the_avatar_speaks_through_its_setup_and_turns_only_its_head() {
     drive_joints(&mut rig, &mut warnings).unwrap();
     assert!(rig == once);
     let clips = clips(&actor(Some(&rig)), "flirting");
-    Score::of(&rig, &lip_pairs(&rig), clips.clone()).check("avatar", 0.5, 0.5);
+    Score::across(&rig, &lip_sections(&rig), clips.clone()).check("avatar", 0.5, 0.5);
 
     let (clip, neck) = (&clips[0], rig.neck().unwrap());
     assert_eq!(rig.skeleton.joints[neck.joint].name, "Head");
@@ -213,7 +208,7 @@ fn a_five_vowel_vrm_speaks_and_moves_its_own_head_and_eye_bones() {
         );
     }
     assert!(clips[0].curve("happy").is_none());
-    Score::of(&rig, &lip_pairs(&rig), clips.clone()).check("VRM", 0.5, 0.5);
+    Score::across(&rig, &lip_sections(&rig), clips.clone()).check("VRM", 0.5, 0.5);
 
     gltf::write(&output, &rig, Some(&document), Some((&clips[0], at(30).rate)), &mut warnings)
         .unwrap();

@@ -156,7 +156,7 @@ fn keys_are_sparse_smooth_and_within_the_tolerance() {
         }
         for time in frames(&exact) {
             let error = sparse.head_at(time).rotation.angle_between(exact.head_at(time).rotation);
-            assert!(error.to_degrees() < 18.0 * tolerance);
+            assert!(error.to_degrees() < 5.5 * tolerance);
         }
     }
 }

@@ -6,6 +6,7 @@ use glam::Vec3;
 use mimique_acting::{Actor, Emotions, Line, Options};
 use mimique_core::Warnings;
 use mimique_formats::folder;
+use mimique_mesh::SurfacePoint;
 use mimique_rig::{BindOptions, Binding, Clip, Rate, Rig};
 use mimique_speech::{
     Cue, CueKind, Phone, Script, Sentence, SentenceKind, TimedPhone, TimedWord, Timing, Word,
@@ -127,7 +128,7 @@ pub fn peak(clip: &Clip, name: &str) -> f64 {
 }
 
 /// Some vertices of a rig, as its clips move them.
-pub struct Probe(Rig, Vec<usize>);
+pub struct Probe(Rig);
 
 impl Probe {
     pub fn new(rig: &Rig, vertices: &[usize]) -> Self {
@@ -142,7 +143,7 @@ impl Probe {
             let offsets: Vec<_> = vertices.iter().map(|&vertex| shape.offset(vertex)).collect();
             shape.set_offsets(offsets);
         }
-        Self(light, vertices.to_vec())
+        Self(light)
     }
 
     /// The vertices on each frame, in millimetres.
@@ -151,7 +152,7 @@ impl Probe {
         let mut controls = Vec::new();
         let pose = |time| {
             binding.sample(clip, time, &mut controls);
-            self.0.pose(&controls)[..self.1.len()].iter().map(|&point| point * 1000.0).collect()
+            self.0.pose(&controls).iter().map(|&point| point * 1000.0).collect()
         };
         frames(clip).map(pose).collect()
     }
@@ -164,20 +165,52 @@ pub struct Score {
     pub closures: Vec<f32>,
     /// For each open vowel, the mean pair on the widest frame.
     pub vowels: Vec<f32>,
-    /// The least gap of any pair on any frame.
+    /// The least gap of any pair on any frame, from zero or from an overlap that it has at rest.
     pub least: f32,
 }
 
 impl Score {
     pub fn of(rig: &Rig, pairs: &[[usize; 2]], clips: impl IntoIterator<Item = Clip>) -> Self {
-        let (probe, mut score) = (Probe::new(rig, pairs.as_flattened()), Self::default());
-        for clip in clips {
-            let (frames, fps) = (probe.play(&clip), clip.rate.unwrap().fps());
-            let gaps = |frame: usize| {
-                let pairs = frames[frame].chunks(2).zip(frames[0].chunks(2));
-                pairs.map(|(now, rest)| (now[0].y - now[1].y) - (rest[0].y - rest[1].y))
+        let sections: Vec<_> = pairs
+            .iter()
+            .map(|pair| pair.map(|vertex| vec![SurfacePoint::vertex(vertex as u32)]))
+            .collect();
+        Self::across(rig, &sections, clips)
+    }
+
+    /// As [`Score::of`], for the gap between the lowest and the highest of two sets of points.
+    pub fn across(
+        rig: &Rig,
+        pairs: &[[Vec<SurfacePoint>; 2]],
+        clips: impl IntoIterator<Item = Clip>,
+    ) -> Self {
+        let places = pairs.as_flattened().concat();
+        let vertices: Vec<_> = places.iter().flat_map(|p| p.vertices.map(|v| v as usize)).collect();
+        let (probe, mut score) =
+            (Probe::new(rig, &vertices), Self { least: f32::MAX, ..Self::default() });
+        let openings = |points: Vec<Vec3>| -> Vec<f32> {
+            let height = |(corners, place): (&[Vec3], &SurfacePoint)| {
+                corners
+                    .iter()
+                    .zip(place.weights)
+                    .map(|(corner, weight)| corner.y * weight)
+                    .sum::<f32>()
             };
-            score.least = (0..frames.len()).flat_map(gaps).fold(score.least, f32::min);
+            let mut heights = points.chunks(3).zip(&places).map(height);
+            let opening = |[upper, lower]: &[Vec<SurfacePoint>; 2]| {
+                heights.by_ref().take(upper.len()).fold(f32::MAX, f32::min)
+                    - heights.by_ref().take(lower.len()).fold(f32::MIN, f32::max)
+            };
+            pairs.iter().map(opening).collect()
+        };
+        for clip in clips {
+            let frames: Vec<_> = probe.play(&clip).into_iter().map(openings).collect();
+            let fps = clip.rate.unwrap().fps();
+            let gaps =
+                |frame: usize| frames[frame].iter().zip(&frames[0]).map(|(now, rest)| now - rest);
+            let pairs_in_time = frames.iter().flat_map(|frame| frame.iter().zip(&frames[0]));
+            score.least =
+                pairs_in_time.map(|(now, rest)| now - rest.min(0.0)).fold(score.least, f32::min);
             for phone in &clip.phones {
                 let [first, last] =
                     [phone.span.start, phone.span.end].map(|t| (t * fps).round() as usize);
@@ -207,6 +240,6 @@ impl Score {
             self.least
         );
         println!("{report}");
-        assert!(closed >= 0.98 && open >= 0.9 && self.least > -overlap, "{report}");
+        assert!(closed >= 0.98 && open >= 0.9 && self.least >= -overlap, "{report}");
     }
 }
