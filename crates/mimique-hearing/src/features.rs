@@ -10,11 +10,11 @@ use std::sync::{LazyLock, OnceLock};
 
 use mimique_speech::Phone;
 
+use crate::Model;
 use crate::model::{CEPSTRA, STREAMS};
 use crate::simd::{max, widely};
 use crate::spectra::Spectra;
 use crate::spectrum::{BANDS, Bands, band, centre};
-use crate::{Model, knob};
 
 /// Cepstra, their slopes and their curvatures.
 pub type Feature = [[f32; CEPSTRA]; STREAMS];
@@ -108,7 +108,7 @@ fn best_warp(model: &Model, sample: &Sample, frames: Range<usize>) -> usize {
         spectra.levels[frame] > peak - 20.0 && bands[3] + bands[6] > bands[21] + bands[23] - 4.0
     };
     let loud: Vec<_> = frames.filter(sonorous).collect();
-    if loud.is_empty() || knob!("WARP", 1.0) == 0.0 {
+    if loud.is_empty() {
         return UNWARPED;
     }
     let tried = (0..TRIED).map(|index| loud[index * loud.len() / TRIED]);
@@ -117,13 +117,13 @@ fn best_warp(model: &Model, sample: &Sample, frames: Range<usize>) -> usize {
     let senones: Vec<_> = vowels
         .flat_map(|vowel| model.plain_senones(model.triphones.bases[vowel as usize]))
         .collect();
+    // The model knows usual voices unstretched, and a short or flattened line misleads.
+    let doubt = 12.0 * gains[2].max(1.0).powi(10) / loud.len().min(200) as f32;
     let likelihood = |warp: usize| {
         let feature = |frame| Warp::get(warp).features(sample, &gains, frame..frame + 1);
         let features: Vec<_> = tried.clone().flat_map(feature).collect();
         let scores = model.score(&features, &senones);
         let sum: f32 = scores.rows().map(|row| row.iter().copied().fold(f32::MIN, max)).sum();
-        // The model knows usual voices unstretched, and a short line says little of its speaker.
-        let doubt = knob!("WDOUBT", 12.0) / loud.len().min(200) as f32;
         sum / TRIED as f32 - doubt * (warp as f32 - UNWARPED as f32).powi(2)
     };
     let (mut best, mut below) = (UNWARPED, None);
@@ -135,11 +135,7 @@ fn best_warp(model: &Model, sample: &Sample, frames: Range<usize>) -> usize {
     let below = below.unwrap_or_else(|| likelihood(best - STRIDE));
     // The top of the parabola through the three.
     let shift = 0.5 * (above - below) / (2.0 * here - above - below).max(1e-3);
-    let best = (best as f32 + STRIDE as f32 * shift.clamp(-1.0, 1.0)).round() as usize;
-    if knob!("DEBUG", 0.0) > 0.0 {
-        eprintln!("warp {}", best as i32 - UNWARPED as i32);
-    }
-    best
+    (best as f32 + STRIDE as f32 * shift.clamp(-1.0, 1.0)).round() as usize
 }
 
 /// The orthonormal cosine transform, which also interpolates between bands.

@@ -19,13 +19,3 @@ pub use align::{Alignment, Mismatch};
 pub use audio::{Audio, is_audio};
 pub use model::Model;
 pub use signal::{Moment, Stream, estimate};
-
-macro_rules! knob {
-    ($name:literal, $value:expr) => {{
-        static KNOB: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| {
-            std::env::var(concat!("K_", $name)).map_or($value, |text| text.parse().unwrap())
-        });
-        *KNOB
-    }};
-}
-pub(crate) use knob;

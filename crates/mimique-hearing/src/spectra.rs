@@ -5,15 +5,17 @@ use std::sync::LazyLock;
 
 use mimique_core::{Progress, Result};
 
+use crate::Audio;
 use crate::simd::{ln, max, widely};
 use crate::spectrum::{Analyzer, BANDS, Bands, Filterbank, WINDOW};
 use crate::voice::HOP;
-use crate::{Audio, knob};
 
 /// How many frames a weak consonant may lie from the nearest loud one.
 const REACH: usize = 20;
 /// Frames that a sound must last to be more than a click.
 const LASTING: usize = 5;
+/// Decibels below the peak at which a floor is laid, since the model never heard digital silence.
+const DEPTH: f32 = 60.0;
 
 static FILTERBANK: LazyLock<Filterbank> = LazyLock::new(Filterbank::new);
 
@@ -57,8 +59,7 @@ impl Spectra {
                     .fill(true);
             }
         }
-        // The model has never heard digital silence.
-        let floor = 10f32.powf((peak - knob!("FLOOR", 60.0)) / 10.0) / BANDS as f32;
+        let floor = 10f32.powf((peak - DEPTH) / 10.0) / BANDS as f32;
         let live = live_bands(&bands);
         widely(
             #[inline(always)]
@@ -68,9 +69,7 @@ impl Spectra {
                     let top = frame[live - 1];
                     frame[live..].fill(top);
                     frame.iter_mut().for_each(|power| *power += floor);
-                    if knob!("DENOISE", 1.0) > 0.0 {
-                        noise.suppress(frame);
-                    }
+                    noise.suppress(frame);
                     frame.iter_mut().for_each(|power| *power = ln(*power));
                 }
             },

@@ -8,10 +8,10 @@ use std::ops::Range;
 
 use mimique_speech::{Phone, Sound, Word};
 
+use crate::Model;
 use crate::features::Feature;
-use crate::model::{Position, Scores, Senone};
+use crate::model::{NOISE_COST, Position, Scores, Senone};
 use crate::simd::max;
-use crate::{Model, knob};
 
 /// Pronunciations beyond these are ignored, since their contexts multiply.
 const MOST_VARIANTS: usize = 12;
@@ -26,6 +26,24 @@ const JUNCTION_NODES: usize = 5;
 /// The columns of a pause, and the one for unwritten speech, which takes over one of noise.
 const PAUSE: [u32; 3] = [0, 1, 2];
 const FILLER: [u32; 3] = [3; 3];
+
+/// Natural logarithms of the odds against each choice.
+mod cost {
+    /// A pronunciation other than the first.
+    pub const VARIANT: f32 = 1.0;
+    /// Starting a word afresh, unshaped by the last.
+    pub const BREAK: f32 = 4.0;
+    /// A pause where there is no punctuation. Any less, and closures become pauses.
+    pub const PAUSE: f32 = 8.0;
+    /// Speech that the transcript lacks, and each frame of it. Any less, and it takes the place
+    /// of words in an odd voice.
+    pub const UNWRITTEN: f32 = 60.0;
+    pub const UNWRITTEN_FRAME: f32 = 4.5;
+    /// Leaving out words, and each of their phones: for a few, and for a whole passage.
+    pub const SKIPS: [(f32, f32); 2] = [(70.0, 10.0), (300.0, 0.7)];
+    /// The most that one frame can count against a phone.
+    pub const WORST_FRAME: f32 = 25.0;
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -121,8 +139,7 @@ impl<'a> Graph<'a> {
             if index < run.end {
                 let phones = length(&words[index]) as f32;
                 skips = [0, 1].map(|kind| {
-                    let [opening, each] =
-                        [[knob!("SKIP", 70.0), knob!("SKIPON", 10.0)], [300.0, 0.7]][kind];
+                    let (opening, each) = cost::SKIPS[kind];
                     let skipped = graph.nodes.len() - JUNCTION_NODES + kind;
                     vec![(junction, opening + each * phones), (skipped, each * phones)]
                 });
@@ -150,9 +167,9 @@ impl<'a> Graph<'a> {
     fn junction(&mut self, ends: &[End], skips: &[Vec<Arc>; 2], pause_expected: bool) -> usize {
         let junction = self.nodes.len() + JUNCTION_NODES - 1;
         let [short, long] = skips.clone().map(|arcs| self.add(Kind::Junction, PAUSE, arcs));
-        let cost = if pause_expected { 0.0 } else { knob!("PAUSE", 8.0) };
+        let cost = if pause_expected { 0.0 } else { cost::PAUSE };
         let pause = self.add(Kind::Pause, PAUSE, [(junction, cost)]);
-        let unwritten = self.add(Kind::Unwritten, FILLER, [(junction, knob!("FILLIN", 60.0))]);
+        let unwritten = self.add(Kind::Unwritten, FILLER, [(junction, cost::UNWRITTEN)]);
         let ends = ends.iter().filter(|end| end.next == Phone::SIL).map(|end| end.node);
         self.add(
             Kind::Junction,
@@ -172,7 +189,7 @@ impl<'a> Graph<'a> {
     ) -> Vec<End> {
         let mut ends = Vec::new();
         for (rank, sounds) in variants(word).enumerate() {
-            let cost = if rank == 0 { 0.0 } else { knob!("VARIANT", 1.0) };
+            let cost = if rank == 0 { 0.0 } else { cost::VARIANT };
             let mut previous = 0..0;
             for (at, &sound) in sounds.iter().enumerate() {
                 let (first, last) = (at == 0, at + 1 == sounds.len());
@@ -191,7 +208,7 @@ impl<'a> Graph<'a> {
                     let arcs: Vec<_> = if !first {
                         previous.clone().map(|from| (from, 0.0)).collect()
                     } else if left == Phone::SIL {
-                        vec![(junction, cost + knob!("BREAK", 4.0))]
+                        vec![(junction, cost + cost::BREAK)]
                     } else {
                         let fits = |end: &&End| (end.phone, end.next) == (left, sound.phone);
                         before.iter().filter(fits).map(|end| (end.node, cost)).collect()
@@ -235,14 +252,13 @@ impl<'a> Graph<'a> {
     /// Each column's log likelihood, less that of the best phone without context.
     pub fn score(&self, features: &[Feature]) -> Scores {
         let mut scores = self.model.score(features, &self.senones);
-        let (filler, worst) = (knob!("FILLER", 4.5), knob!("WORST", 25.0));
         let most = |scores: &[f32]| scores.iter().copied().fold(f32::MIN, max);
         for row in scores.rows_mut() {
             let best = most(&row[..self.plain]);
-            row.iter_mut().for_each(|score| *score = max(*score - best, -worst));
+            row.iter_mut().for_each(|score| *score = max(*score - best, -cost::WORST_FRAME));
             // A pause may hold breaths and clicks.
-            row[1] = max(most(&row[..3]), most(&row[3..6]) - knob!("NOISE", 2.0));
-            row[FILLER[0] as usize] = -filler;
+            row[1] = max(most(&row[..3]), most(&row[3..6]) - NOISE_COST);
+            row[FILLER[0] as usize] = -cost::UNWRITTEN_FRAME;
         }
         scores
     }

@@ -13,9 +13,9 @@ use realfft::num_complex::Complex32;
 use realfft::{RealFftPlanner, RealToComplex};
 
 use super::onsets::Onset;
+use crate::Audio;
 use crate::simd::{ln, widely};
 use crate::voice::HOP;
-use crate::{Audio, knob};
 
 const SIZE: usize = 128;
 /// Steps in a frame, and samples in a step.
@@ -97,8 +97,7 @@ impl<'a> Landmarks<'a> {
             let limits = [mean - 0.4 * (mean - earlier), mean + 0.4 * (later - mean)];
             let start = if is_glide(before) && phone.is_vowel() {
                 // Nothing abrupt parts them, and by convention a glide takes a third of the pair.
-                mean + (knob!("THIRD", 0.3) as f64 * (earlier + (later - earlier) / 3.0 - mean))
-                    .clamp(-2.0, 2.0)
+                mean + (0.3 * (earlier + (later - earlier) / 3.0 - mean)).clamp(-2.0, 2.0)
             } else {
                 self.abrupt([before, phone], &onsets[index + 1], mean, limits).unwrap_or(mean)
             };

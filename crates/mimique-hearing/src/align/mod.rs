@@ -22,7 +22,7 @@ use crate::features::{Feature, features};
 use crate::spectra::Spectra;
 use crate::timeline::Timeline;
 use crate::voice::HOP;
-use crate::{Audio, Model, knob};
+use crate::{Audio, Model};
 
 /// Frames in a window.
 const WINDOW: usize = 1600;
@@ -82,10 +82,10 @@ impl Model {
             stage(used)?;
         }
         pieces.push(Piece::pause(spectra.end));
-        if knob!("DEBUG", 0.0) > 1.0 {
-            pieces
-                .iter()
-                .for_each(|piece| eprintln!("{:?} {:.3} {}", piece.kind, piece.start, piece.fit));
+        // Onsets either side of a cut between windows were placed apart, and may have crossed.
+        for index in (1..pieces.len()).rev() {
+            let latest = (pieces[index].start - 0.002).max(0.0);
+            pieces[index - 1].start = pieces[index - 1].start.min(latest);
         }
         Ok(verdict::judge(words, &pieces, timing(audio, words, &pieces)))
     }

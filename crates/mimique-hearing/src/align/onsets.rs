@@ -7,11 +7,12 @@ use std::ops::Range;
 
 use super::graph::{Graph, Node};
 use super::search::Path;
-use crate::knob;
 use crate::model::Scores;
 
 /// How many frames a boundary may move.
 const REACH: usize = 8;
+/// Neighbouring frames overlap and share their slopes, so each is worth less than it claims.
+const WORTH: f32 = 0.15;
 
 /// Chances that sum to one, for frames from `first`.
 #[derive(Clone)]
@@ -49,14 +50,12 @@ impl Onset {
 /// One onset for each segment.
 pub fn onsets(graph: &Graph, scores: &Scores, path: &Path) -> Vec<Onset> {
     let total = path.fits.len();
-    // Neighbouring frames overlap and share their slopes, so each is worth less than it claims.
-    let scale = knob!("SCALE", 0.15);
     // Dividing by the best path's terms keeps a long segment from underflowing.
     let mut offsets = Vec::with_capacity(total);
     for segment in &path.segments {
         let stay = graph.nodes[segment.node].stay;
         let offset =
-            |frame: usize| scale * path.fits[frame] + stay[usize::from(path.states[frame])];
+            |frame: usize| WORTH * path.fits[frame] + stay[usize::from(path.states[frame])];
         offsets.extend(segment.frames.clone().map(offset));
     }
     let around = |frame: usize| match frame {
@@ -69,7 +68,7 @@ pub fn onsets(graph: &Graph, scores: &Scores, path: &Path) -> Vec<Onset> {
             let (starts, ends) = (around(segment.frames.start), around(segment.frames.end));
             let likelihoods = (starts.start..ends.end - 1).map(|frame| {
                 let row = scores.row(frame);
-                node.columns.map(|at| f64::from((scale * row[at as usize] - offsets[frame]).exp()))
+                node.columns.map(|at| f64::from((WORTH * row[at as usize] - offsets[frame]).exp()))
             });
             Chain::new(node, likelihoods.collect(), starts, ends)
         })

@@ -6,7 +6,10 @@ use mimique_speech::{Timing, Word};
 
 use super::Piece;
 use super::graph::{Kind, length};
-use crate::knob;
+
+/// The mean score of a phone at which a transcript is as likely wrong as right. Right ones score
+/// about 0 in clean speech and −1 in noise, and wrong ones about −4.
+const EVEN_FIT: f64 = -2.8;
 
 /// A transcript's words and phones in time.
 #[derive(Clone, Debug, PartialEq)]
@@ -97,11 +100,8 @@ pub fn judge(words: &[Word], pieces: &[Piece], timing: Timing) -> Alignment {
     let of_audio = written / (written + unwritten).max(1e-9);
     // A few phones say little, so they are joined by some of middling fit.
     let fit = (fit - 2.0 * 3.0) / (phones + 3.0);
-    let quality = 1.0 / (1.0 + ((f64::from(knob!("MIDFIT", -2.8)) - fit) * 2.0).exp());
+    let quality = 1.0 / (1.0 + ((EVEN_FIT - fit) * 2.0).exp());
     let confidence = quality * of_text * of_audio;
-    if knob!("DEBUG", 0.0) > 0.0 {
-        eprintln!("verdict {fit} {of_text} {of_audio} {phones} {confidence}");
-    }
 
     let indices: Vec<_> = (0..words.len()).collect();
     let unspoken = indices.split(|&word| heard[word]).rev().max_by_key(|run| run.len());

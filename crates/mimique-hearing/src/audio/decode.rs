@@ -176,7 +176,7 @@ struct Codec {
 enum Decoder {
     Symphonia(Box<dyn AudioDecoder>),
     /// With its number of channels and its buffer.
-    Opus(OpusMSDecoder, usize, Vec<i16>),
+    Opus(Box<OpusMSDecoder>, usize, Vec<i16>),
 }
 
 impl Codec {
@@ -244,5 +244,5 @@ fn opus(head: &[u8]) -> Option<Decoder> {
     };
     let decoder =
         OpusMSDecoder::new(Audio::RATE as i32, channels as i32, streams, coupled, mapping).ok()?;
-    Some(Decoder::Opus(decoder, channels, vec![0; LONGEST_OPUS * channels]))
+    Some(Decoder::Opus(Box::new(decoder), channels, vec![0; LONGEST_OPUS * channels]))
 }

@@ -29,6 +29,8 @@ const CODEBOOKS: usize = PHONES + 2;
 pub(crate) const STREAMS: usize = 3;
 pub(crate) const CEPSTRA: usize = 13;
 const GAUSSIANS: usize = 128;
+/// What a pause pays, as a logarithm, for each frame that is a breath or a click.
+pub(crate) const NOISE_COST: f32 = 2.0;
 
 /// A senone's weights.
 pub(crate) type Mixture = [[f32; GAUSSIANS]; STREAMS];

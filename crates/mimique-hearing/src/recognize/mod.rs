@@ -15,7 +15,7 @@ use crate::features::{Feature, features};
 use crate::model::PHONES;
 use crate::spectra::Spectra;
 use crate::timeline::Timeline;
-use crate::{Audio, Model, knob};
+use crate::{Audio, Model};
 
 /// Frames that are normalised together.
 const WINDOW: usize = 1500;
@@ -24,6 +24,8 @@ const BLOCK: usize = 512;
 const MARGIN: usize = 32;
 /// The fewest frames in a phone.
 const SHORTEST: usize = 3;
+/// How many false closures are worth one that would be missed.
+const FAVOUR: f32 = 1.5;
 
 impl Model {
     /// Finds the English phones that are nearest to what is said, in any language.
@@ -100,12 +102,9 @@ impl<'a> Decoder<'a> {
 
     fn push(&mut self, chances: &Row) {
         let frame = self.endings.len();
-        if knob!("DEBUG", 0.0) < 0.0 {
-            println!("C {} {:.3?}", self.spectra.seconds(frame as f64), chances);
-        }
         // A held sound should stay one phone.
         let held = 1.0 - self.spectra.change(self.first + frame);
-        let cost = knob!("SWITCH", 0.5) + 30.0 * held * held;
+        let cost = 0.5 + 30.0 * held * held;
         let mut best = (f32::MIN, Phone::SIL, 0);
         for ((phone, merit), runs) in
             Phone::ALL.into_iter().zip(merits(chances)).zip(&mut self.runs)
@@ -141,8 +140,7 @@ fn merits(chances: &Row) -> Row {
         [Phone::P, Phone::B, Phone::M].map(|phone| chances[phone as usize]).iter().sum();
     Phone::ALL.map(|phone| {
         let own = chances[phone as usize];
-        let chance =
-            if phone.is_bilabial() { knob!("SHUT", 1.5) * (0.2 * own + 0.8 * shut) } else { own };
+        let chance = if phone.is_bilabial() { FAVOUR * (0.2 * own + 0.8 * shut) } else { own };
         crate::simd::ln(chance + 0.01)
     })
 }

@@ -8,10 +8,13 @@ use std::collections::{BTreeMap, HashMap};
 
 use mimique_speech::Phone;
 
+use crate::Model;
 use crate::features::Feature;
-use crate::model::{Mixture, PHONES, Position, Senone, plain};
+use crate::model::{Mixture, NOISE_COST, PHONES, Position, Senone, plain};
 use crate::simd::{max, widely};
-use crate::{Model, knob};
+
+/// Neighbouring frames overlap and share their slopes, so each is worth less than it claims.
+const WORTH: f32 = 0.22;
 
 /// A value for each phone.
 pub type Row = [f32; PHONES];
@@ -57,12 +60,9 @@ pub struct Network {
 impl Network {
     pub fn new(model: &Model) -> Self {
         // Other languages have other pairs, so every pair gets a share.
-        let even = knob!("EVEN", 0.1) / (PHONES * PHONES) as f32;
+        let even = 0.1 / (PHONES * PHONES) as f32;
         let pairs = model.pairs.map(|row| row.map(|share| share + even));
-        let follows = pairs.map(|row| {
-            let row = row.map(|share| share.powf(knob!("LM", 1.0)));
-            row.map(|share| share / row.iter().sum::<f32>())
-        });
+        let follows = pairs.map(|row| row.map(|share| share / row.iter().sum::<f32>()));
         let (mut mixtures, mut known) = (Vec::new(), HashMap::new());
         let mut column =
             |phone: Phone, state: usize, contexts: &mut dyn Iterator<Item = [Phone; 2]>| {
@@ -84,9 +84,6 @@ impl Network {
                     column(b, 0, &mut all().map(|right| [a, right]));
             }
         }
-        if knob!("DEBUG", 0.0) > 0.0 {
-            eprintln!("mixtures {}", mixtures.len());
-        }
         let stays = [0, 1, 2].map(|state| model.stays.map(|stays| stays[state]));
         Self { mixtures, columns, follows, stays }
     }
@@ -98,13 +95,11 @@ impl Network {
         let senones: Vec<_> = senones.chain(model.plain_senones(model.triphones.noise)).collect();
         let mut scores = model.score(features, &senones);
         let silence = usize::from(self.columns.middle[Phone::SIL as usize]);
-        // Neighbouring frames overlap and share their slopes, so each is worth less than it claims.
-        let scale = knob!("RSCALE", 0.22);
         for row in scores.rows_mut() {
             let noise = row[self.mixtures.len()..].iter().copied().fold(f32::MIN, max);
-            row[silence] = max(row[silence], noise - knob!("RNOISE", 2.0));
+            row[silence] = max(row[silence], noise - NOISE_COST);
             let best = row.iter().copied().fold(f32::MIN, max);
-            row.iter_mut().for_each(|score| *score = max(scale * (*score - best), -12.0).exp());
+            row.iter_mut().for_each(|score| *score = max(WORTH * (*score - best), -12.0).exp());
         }
         widely(
             #[inline(always)]
@@ -223,7 +218,7 @@ fn blend(
             }
         }
     }
-    let unit = shares.values().sum::<f32>() / if state == 1 { 200.0 } else { knob!("PARTS", 8.0) };
+    let unit = shares.values().sum::<f32>() / if state == 1 { 200.0 } else { 8.0 };
     let rounded = shares.into_iter().map(|(senone, share)| (senone, (share / unit).round() as u8));
     let blend: Vec<_> = rounded.filter(|&(_, parts)| parts > 0).collect();
     if blend.is_empty() {

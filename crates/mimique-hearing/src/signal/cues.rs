@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 
-use crate::knob;
 use crate::spectrum::{BIN, Spectrum};
 use crate::voice::{NOTHING, Voice};
 
@@ -119,10 +118,7 @@ impl Listener {
         }
         // The quietest sound so far may be a closure, so a pitched one needs less.
         let highest = self.peak - if voice.pitch > 0.0 { 25.0 } else { 10.0 };
-        let gate = room
-            .map_or(NOTHING, |room| room + 8.0)
-            .min(highest)
-            .max(self.peak - knob!("RANGE", 40.0));
+        let gate = room.map_or(NOTHING, |room| room + 8.0).min(highest).max(self.peak - 40.0);
         let speaking = self.peak > room.map_or(NOTHING, |room| room + 6.0) && lasting > gate;
         let margin = if speaking { voice.level - gate } else { NOTHING };
         if voice.pitch > 0.0 && margin > 0.0 && voice.level > self.peak - 15.0 {

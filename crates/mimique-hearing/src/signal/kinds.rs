@@ -5,10 +5,11 @@ use std::collections::VecDeque;
 use mimique_speech::Phone;
 
 use super::cues::{CUES, Heard};
-use crate::knob;
 
 /// Frames that are heard before one is decided.
 const LAG: usize = 3;
+/// The cost of a change of kind, as a logarithm.
+const CHANGE: f32 = 7.0;
 /// The kinds, and a pause.
 const COUNT: usize = KINDS.len() + 1;
 
@@ -51,12 +52,11 @@ impl Chooser {
         };
         let leader = best(&self.sums);
         let (lead, mut steps) = (self.sums[leader], [leader; COUNT]);
-        let change = knob!("CHANGE", 4.0);
         for (kind, (sum, merit)) in self.sums.iter_mut().zip(merits(heard)).enumerate() {
-            if *sum - lead > -change {
+            if *sum - lead > -CHANGE {
                 steps[kind] = kind;
             }
-            *sum = (*sum - lead).max(-change) + merit;
+            *sum = (*sum - lead).max(-CHANGE) + merit;
         }
         self.steps.push_back(steps);
         if self.steps.len() <= LAG {
@@ -87,6 +87,6 @@ fn merits(Heard { cues, margin }: &Heard) -> [f32; COUNT] {
     let best = merits.iter().copied().fold(f32::MIN, f32::max);
     merits.iter_mut().for_each(|merit| *merit -= best);
     // A quiet frame beside loud ones is a closure, not a pause.
-    merits[KINDS.len()] = (-0.5 * (margin + knob!("DIP", 0.4) * cues[1])).clamp(-8.0, 8.0);
+    merits[KINDS.len()] = (-0.5 * (margin + 0.4 * cues[1])).clamp(-8.0, 8.0);
     merits
 }
