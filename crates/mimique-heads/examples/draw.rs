@@ -1,8 +1,9 @@
 //! Draws a built-in head, with its visemes and VRM expressions.
 //!
 //! HEAD is `macaque`, or the folder of the `human` asset.
-//! `draw HEAD OUT.png` makes the picture in the docs. `draw HEAD OUT.png SIZE PANEL...` makes a
-//! sheet of your own. A panel is a list such as `jawOpen=0.5,mouthSmile,yaw=40`, in which a
+//! `draw HEAD OUT.png` makes four views, as in the human's page of the docs, without fur.
+//! `draw HEAD OUT.png SIZE PANEL...` makes a sheet of your own.
+//! A panel is a list such as `jawOpen=0.5,mouthSmile,yaw=40`, in which a
 //! name sets every control that starts with it, and `yaw`, `pitch`, `zoom`, and `height`
 //! and `side` (metres) move the camera. The panel `each,...` stands for one panel for each ARKit
 //! control.
@@ -17,13 +18,13 @@ use mimique_render::clay::{self, ClayOptions, View};
 use mimique_rig::Rig;
 use mimique_rig::vocabulary::{ARKIT, ExpressionSet, add_expressions};
 
-const MACAQUE_DOCS: [&str; 4] = [
+const MACAQUE_VIEWS: [&str; 4] = [
     "yaw=0",
     "yaw=30,mouthSmile=0.6,browInnerUp=0.5,browOuterUp=0.5,eyeLookOutLeft=0.9,eyeLookInRight=0.9",
     "yaw=-25,jawOpen,mouthUpperUp=0.8,mouthLowerDown=0.5,browDown=0.6",
     "yaw=-70",
 ];
-const HUMAN_DOCS: [&str; 4] = [
+const HUMAN_VIEWS: [&str; 4] = [
     "zoom=1.1",
     "zoom=1.1,yaw=25,happy=0.8,mouthUpperUp=0.3,mouthLowerDown=0.6,eyeBlinkLeft",
     "zoom=1.1,yaw=-20,surprised,jawOpen=0.4",
@@ -77,7 +78,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let mut panels: Vec<_> = arguments.flat_map(expand).collect();
     if panels.is_empty() {
-        panels.extend(if head == "macaque" { MACAQUE_DOCS } else { HUMAN_DOCS }.map(String::from));
+        panels
+            .extend(if head == "macaque" { MACAQUE_VIEWS } else { HUMAN_VIEWS }.map(String::from));
     }
     let pictures: Result<Vec<_>, _> =
         panels.iter().map(|settings| panel(&rig, size, settings)).collect();

@@ -10,8 +10,8 @@ use crate::field::{bump, join, mix, patch};
 
 /// Ellipses, as centre and radii, that cover the bare face as seen from the front.
 const BARE_FACE: [(Vec2, Vec2); 3] = [
-    (vec2(14.0, 14.0), vec2(16.5, 12.5)),
-    (vec2(4.0, -3.0), vec2(21.0, 26.0)),
+    (vec2(12.5, 14.0), vec2(18.5, 11.8)),
+    (vec2(3.0, -2.5), vec2(22.5, 27.0)),
     (vec2(0.0, -28.0), vec2(25.0, 20.0)),
 ];
 
@@ -56,12 +56,12 @@ pub fn color(point: Vec3) -> Vec3 {
     let washes = [
         (0x80664a, 0.9 * crown),
         (0x785e44, 0.7 * nape),
-        (0xb8b0a4, 0.85 * cheek),
+        (0xc4bcae, 0.85 * cheek),
         (0xccc4b6, 0.9 * throat),
         (0x94897a, 0.6 * over_brow),
-        (0x40362f, 0.7 * brow),
+        (0x3c322c, 0.5 * brow),
         (0x4c443e, 0.65 * streak),
-        (0x564e48, 0.6 * crest),
+        (0x4c4440, 0.6 * crest),
         (0x584a3c, 0.35 * parting),
     ];
     wash(srgb(0x7c6c58), &washes) * (1.0 + 0.16 * cloud(point * 0.11) + 0.16 * cloud(point * 0.3))
@@ -71,14 +71,14 @@ pub fn color(point: Vec3) -> Vec3 {
 pub fn length(point: Vec3) -> f32 {
     let full = mix(18.0, 24.0, ramp(10.0, -50.0, point.y)) + 4.0 * ruff(point);
     let chin = patch(point, MOUTH + vec3(0.0, -18.0, 14.0), vec3(40.0, 30.0, 46.0));
-    let full = full * (1.0 - 0.45 * near_ear(point)) * (1.0 - 0.5 * chin);
-    mix(5.5, full, ramp(-3.0, 19.0, past_hairline(point)))
+    let full = full * (1.0 - 0.25 * near_ear(point)) * (1.0 - 0.5 * chin);
+    mix(6.5, full, ramp(-2.0, 19.0, past_hairline(point)))
 }
 
 /// How the hair leaves the skin, from 0 (flat) to 1 (upright).
 pub fn lift(point: Vec3) -> f32 {
     let forehead = patch(point, BROW[1].with_x(0.0), vec3(50.0, 30.0, 34.0));
-    0.42 + 0.1 * ruff(point) + 0.1 * forehead + 0.07 * cloud(point * 0.12 + 5.0)
+    0.44 + 0.12 * ruff(point) + 0.08 * forehead + 0.1 * cloud(point * 0.12 + 5.0)
 }
 
 /// The way that the hair lies: away from the nose, and then down the neck.
@@ -90,5 +90,5 @@ pub fn lie(point: Vec3) -> Vec3 {
     let sway = vec3(cloud(point * 0.09), cloud(point * 0.09 + 17.0), 0.0);
     // On the brow and temple it sweeps back more than up.
     let temple = patch(point.with_x(point.x.abs()), vec3(34.0, 18.0, 30.0), vec3(30.0, 26.0, 40.0));
-    away - Vec3::Y * (fall + 0.1 * temple) + 0.2 * sway
+    away - Vec3::Y * (fall + 0.1 * temple) + 0.26 * sway
 }

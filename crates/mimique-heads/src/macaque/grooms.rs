@@ -40,7 +40,7 @@ fn coat(whole: &Whole, atlas: &Arc<Atlas>, colors: &Texture) -> Result<Groom> {
         let past = coat::past_hairline(point);
         ramp(-4.0, 0.0, past)
             * hairy(point)
-            * mix(1.0, 0.4, ramp(5.0, 22.0, past))
+            * mix(1.0, 0.5, ramp(5.0, 22.0, past))
             * mix(1.0, 0.55, ramp(10.0, -25.0, point.z))
     };
     let mut options = GrowOptions::default();
@@ -50,12 +50,12 @@ fn coat(whole: &Whole, atlas: &Arc<Atlas>, colors: &Texture) -> Result<Groom> {
     options.comb = each(whole, coat::lie).into();
     (options.bend, options.scatter) = (0.6.into(), 0.14);
     let mut groom = grow(&whole.mesh, &growth(whole, density, |_| 0.0), &options)?;
-    groom.strands = 41_800;
+    groom.strands = 41_740;
     groom.physics.stiffness = 0.45;
     let style = &mut groom.style;
     (style.root_width, style.tip_width) = (0.16 * METERS_PER_MM, 0.03 * METERS_PER_MM);
     (style.root_color, style.tip_color) = ([0.6, 0.6, 0.62], [1.0, 1.0, 1.0]);
-    (style.color_variation, style.banding, style.length_variation) = (0.3, 0.42, 0.35);
+    (style.color_variation, style.banding, style.length_variation) = (0.42, 0.5, 0.4);
     (style.clumping, style.clump_size, style.frizz) = (0.3, 5.0 * METERS_PER_MM, 0.04);
     (style.roughness, style.specular) = (0.55, 0.4);
     style.color_map = Some(colors.clone());
@@ -88,7 +88,7 @@ fn down(whole: &Whole, colors: &Texture) -> Result<Groom> {
     let density = |point: Vec3| {
         let past = coat::past_hairline(point);
         let muzzle = ramp(NOSE_TIP.y + 4.0, NOSE_TIP.y - 10.0, point.y);
-        (0.14 + 0.6 * muzzle + 0.7 * ramp(-7.0, 0.0, past)) * ramp(4.0, 0.0, past) * hairy(point)
+        (0.2 + 0.55 * muzzle + 0.8 * ramp(-7.0, 0.0, past)) * ramp(4.0, 0.0, past) * hairy(point)
     };
     let length = |point: Vec3| {
         let chin = ramp(MOUTH.y - 2.0, MOUTH.y - 14.0, point.y);
@@ -114,20 +114,20 @@ fn down(whole: &Whole, colors: &Texture) -> Result<Groom> {
 fn whiskers(whole: &Whole) -> Result<Groom> {
     let density = |point: Vec3| {
         let brow =
-            patch(point, BROW[0].lerp(BROW[1], 0.6) + vec3(0.0, 1.5, 4.0), vec3(20.0, 4.5, 14.0));
+            patch(point, BROW[0].lerp(BROW[1], 0.6) + vec3(0.0, 3.2, 4.0), vec3(22.0, 4.0, 14.0));
         let lip = patch(point, MOUTH + vec3(14.0, 8.0, 24.0), vec3(12.0, 8.0, 18.0));
         let chin =
             bump(point.y - MOUTH.y + 9.0, 6.0) * ramp(MOUTH.z + 12.0, MOUTH.z + 22.0, point.z);
-        (brow + 0.16 * lip + 0.06 * chin) * hairy(point)
+        (brow + 0.09 * lip + 0.04 * chin) * hairy(point)
     };
-    let mut options = on_face(whole, 200, 3);
-    let length = |point: Vec3| mix(7.0, 9.0, ramp(0.0, 20.0, point.y)) * METERS_PER_MM;
+    let mut options = on_face(whole, 260, 3);
+    let length = |point: Vec3| mix(7.0, 11.0, ramp(0.0, 20.0, point.y)) * METERS_PER_MM;
     options.length = each(whole, length).into();
-    (options.lift, options.bend, options.scatter) = (0.6.into(), 0.5.into(), 0.5);
+    (options.lift, options.bend, options.scatter) = (0.55.into(), 0.5.into(), 0.45);
     let mut groom = grow(&whole.mesh, &growth(whole, density, |_| 0.0), &options)?;
-    (groom.name, groom.strands, groom.physics.stiffness) = ("whiskers".into(), 200, 0.8);
+    (groom.name, groom.strands, groom.physics.stiffness) = ("whiskers".into(), 260, 0.8);
     let style = &mut groom.style;
-    (style.root_width, style.tip_width) = (0.14 * METERS_PER_MM, 0.03 * METERS_PER_MM);
+    (style.root_width, style.tip_width) = (0.17 * METERS_PER_MM, 0.03 * METERS_PER_MM);
     (style.root_color, style.tip_color) = (srgb(0x201814).into(), srgb(0x3c322a).into());
     (style.clumping, style.frizz, style.length_variation) = (0.0, 0.12, 0.6);
     (style.roughness, style.specular) = (0.5, 0.4);

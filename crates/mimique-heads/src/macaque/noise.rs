@@ -1,16 +1,27 @@
 //! Repeatable patterns in space, with features one unit apart.
 
-use glam::{IVec3, Vec3, ivec3};
+use glam::{IVec3, UVec3, Vec3, Vec4};
 
 use crate::field::{bump, mix};
 
+/// What a step along each axis adds to a cell's key.
+const STRIDES: UVec3 = UVec3::new(0x9e37_79b1, 0x85eb_ca6b, 0xc2b2_ae35);
+
 #[inline]
-fn hash(cell: IVec3) -> u32 {
-    let mixed = (cell.x as u32).wrapping_mul(0x9e37_79b1)
-        ^ (cell.y as u32).wrapping_mul(0x85eb_ca6b)
-        ^ (cell.z as u32).wrapping_mul(0xc2b2_ae35);
-    let mixed = (mixed ^ mixed >> 15).wrapping_mul(0x2c1b_3c6d);
-    (mixed ^ mixed >> 13).wrapping_mul(0x297a_2d39)
+fn stir(key: u32) -> u32 {
+    (key ^ key >> 15).wrapping_mul(0x2c1b_3c6d)
+}
+
+/// Values below 65,536 at the corners of one face of a cell, from the keys of its edges.
+#[inline]
+fn corners(near: UVec3, far: UVec3, z: u32) -> Vec4 {
+    let level = |key: u32| (stir(key ^ z) >> 16) as f32;
+    Vec4::new(
+        level(near.x ^ near.y),
+        level(far.x ^ near.y),
+        level(near.x ^ far.y),
+        level(far.x ^ far.y),
+    )
 }
 
 /// The cell that holds a point, and the point's place in it.
@@ -25,9 +36,10 @@ fn split(point: Vec3) -> (IVec3, Vec3) {
 pub fn cloud(point: Vec3) -> f32 {
     let (cell, within) = split(point);
     let t = within * within * (3.0 - 2.0 * within);
-    let at = |x, y, z| (hash(cell + ivec3(x, y, z)) >> 16) as f32;
-    let row = |y, z| mix(at(0, y, z), at(1, y, z), t.x);
-    mix(mix(row(0, 0), row(1, 0), t.y), mix(row(0, 1), row(1, 1), t.y), t.z) / 32768.0 - 1.0
+    let near = cell.as_uvec3().wrapping_mul(STRIDES);
+    let far = near.wrapping_add(STRIDES);
+    let column = corners(near, far, near.z).lerp(corners(near, far, far.z), t.z);
+    mix(mix(column.x, column.y, t.x), mix(column.z, column.w, t.x), t.y) / 32768.0 - 1.0
 }
 
 /// From 0 to 1 along wandering lines, which run the way that `point` changes least.
@@ -39,7 +51,9 @@ pub fn furrows(point: Vec3) -> f32 {
 /// From 0 to 1 in round spots of up to `radius` (at most 0.3), which a `share` of cells have.
 pub fn spots(point: Vec3, share: f32, radius: f32) -> f32 {
     let (cell, within) = split(point);
-    let [x, y, z, chance] = hash(cell).to_le_bytes().map(|byte| f32::from(byte) / 256.0);
+    let key = cell.as_uvec3().wrapping_mul(STRIDES);
+    let [x, y, z, chance] =
+        stir(stir(key.x ^ key.y ^ key.z)).to_le_bytes().map(|byte| f32::from(byte) / 256.0);
     if chance >= share {
         return 0.0;
     }

@@ -17,7 +17,7 @@ pub const LID_THICKNESS: f32 = 1.4;
 /// How far round the eyeball the inner and outer corners of the eye lie.
 pub const EYE_CORNERS: [f32; 2] = [-47.0, 45.0];
 /// How far round the eyeball the upper and lower lids stand open.
-pub const LID_OPENING: [f32; 2] = [21.0, 26.0];
+pub const LID_OPENING: [f32; 2] = [20.0, 26.0];
 /// How far below the corners the lids meet.
 pub const LID_SAG: f32 = 16.0;
 /// Seen from the centre of the eyeball, from the line of sight.
@@ -25,8 +25,7 @@ pub const IRIS: f32 = 35.0;
 pub const PUPIL: f32 = 12.5;
 
 /// The core of the brow ridge at its inner end, over the eye and at the temple.
-pub const BROW: [Vec3; 3] = [vec3(2.0, 22.6, 51.0), vec3(18.0, 24.0, 49.8), vec3(29.5, 16.5, 38.5)];
-
+pub const BROW: [Vec3; 3] = [vec3(2.0, 22.6, 51.6), vec3(18.0, 23.6, 50.6), vec3(29.5, 16.5, 38.5)];
 pub const NOSE_TIP: Vec3 = vec3(0.0, -16.0, 78.0);
 /// The middle of the nostril, seen from the front.
 pub const NOSTRIL: Vec2 = vec2(5.15, -17.5);
@@ -37,7 +36,7 @@ pub const NOSTRIL_SLANT: f32 = 33.0;
 /// A point on the upright axis that the lips and teeth curve round, level with the lips.
 pub const MOUTH: Vec3 = vec3(0.0, -34.0, 44.5);
 /// How far round that axis the corner of the mouth lies.
-pub const MOUTH_CORNER: f32 = 58.0;
+pub const MOUTH_CORNER: f32 = 56.0;
 pub const LIP_THICKNESS: f32 = 3.4;
 pub const JAW_HINGE: Vec3 = vec3(0.0, -4.0, -4.0);
 pub const CHEEKBONE: Vec3 = vec3(24.0, 0.0, 29.0);
@@ -87,10 +86,11 @@ const FACE: [Stroke; 8] = [
     // The snout, and the flesh beside it.
     (Rod(vec3(0.0, 0.0, 42.0), 9.0, vec3(0.0, -23.0, 59.5), 13.0), 14.0),
     (Rod(vec3(9.0, -9.0, 46.0), 7.0, vec3(9.0, -27.0, 61.0), 7.5), 11.0),
+    // The brow ridge.
     (Bow(BROW, 5.2), 9.0),
     // The hollow under the cheekbone, and the orbit.
     (Egg(vec3(33.5, -15.0, 58.0), vec3(9.0, 10.0, 11.0)), -12.0),
-    (Egg(vec3(14.4, 12.8, 53.8), vec3(11.5, 7.2, 9.5)), -6.0),
+    (Egg(vec3(14.4, 12.4, 53.8), vec3(11.5, 7.0, 9.5)), -6.0),
 ];
 
 const NOSE: [Stroke; 4] = [

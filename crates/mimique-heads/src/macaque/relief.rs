@@ -21,8 +21,8 @@ const FOLDS: [Groove; 6] = [
     (vec2(5.0, 10.0), vec2(28.0, 9.0), -5.0, 2.2, 0.5),
     (vec2(4.0, 8.0), vec2(25.0, -9.0), -2.5, 3.2, 0.8),
     // Round the wing of the nose, down the middle of the nose and lip, and between the brows.
-    (vec2(4.0, -9.0), vec2(10.0, -22.0), 3.5, 2.6, 0.6),
-    (vec2(0.0, -19.0), vec2(0.0, -37.0), 0.0, 2.2, 0.3),
+    (vec2(4.0, -9.0), vec2(10.0, -22.0), 3.5, 2.6, 0.8),
+    (vec2(0.0, -19.0), vec2(0.0, -31.0), 0.0, 2.2, 0.3),
     (vec2(0.0, 16.0), vec2(0.0, 34.0), 0.0, 4.0, 0.6),
     // Over the chin.
     (vec2(-16.0, -42.0), vec2(16.0, -42.0), 1.0, 3.5, 0.4),
@@ -42,8 +42,8 @@ const CREASES: [Groove; 14] = [
     (vec2(24.5, 14.0), vec2(32.0, 12.0), 0.5, 0.6, 0.2),
     (vec2(24.5, 12.5), vec2(31.0, 7.0), 0.5, 0.6, 0.15),
     // The nose, and the groove beneath it.
-    (vec2(5.0, -11.5), vec2(9.5, -20.0), 2.6, 0.9, 0.16),
-    (vec2(0.0, -13.0), vec2(0.0, -33.0), 0.0, 0.7, 0.16),
+    (vec2(5.0, -11.5), vec2(9.5, -20.0), 2.6, 1.0, 0.26),
+    (vec2(0.0, -13.0), vec2(0.0, -33.0), 0.0, 0.8, 0.22),
     (vec2(2.4, -20.0), vec2(-0.3, -24.0), -0.3, 0.7, 0.3),
     // Frown lines.
     (vec2(2.5, 14.0), vec2(3.5, 28.0), 0.8, 0.8, 0.2),
@@ -90,16 +90,16 @@ pub fn creases(point: Vec3) -> f32 {
     let round_eye = ramp(21.0, 9.0, orbit.length()) * ramp(4.0, 7.0, orbit.length());
     if round_eye > 0.0 {
         let rings = (orbit.normalize() * 2.2 + point.x.signum()).extend(orbit.length() * 0.9);
-        cut += 0.12 * round_eye * furrows(rings + wander);
+        cut += 0.15 * round_eye * furrows(rings + wander);
     }
     let bridge = patch(left, NOSE_TIP.lerp(BROW[0].with_x(0.0), 0.5), vec3(11.0, 26.0, 30.0));
     if bridge > 0.0 {
-        cut += 0.1 * bridge * furrows(vec3(0.13 * point.x, 0.8 * (point.y + 0.4 * left.x), 0.5));
+        cut += 0.16 * bridge * furrows(vec3(0.13 * point.x, 0.8 * (point.y + 0.4 * left.x), 0.5));
     }
     if point.y < MOUTH.y + 14.0 {
         let lips =
             bump(height_over_line(left) - 1.0, 11.0) * ramp(MOUTH.z, MOUTH.z + 16.0, point.z);
-        cut += 0.15 * lips * furrows(point * vec3(0.6, 0.07, 0.5) + 0.4 * wander);
+        cut += 0.19 * lips * furrows(point * vec3(0.6, 0.07, 0.5) + 0.4 * wander);
     }
     cut * strength
 }
@@ -113,7 +113,7 @@ pub fn follicles(point: Vec3) -> f32 {
 /// The grain of bare skin.
 pub fn grain(point: Vec3) -> f32 {
     let slanted = vec3(point.x + point.y, point.y - point.z, point.z - point.x);
-    0.1 * cloud(slanted * 0.4) - 0.045 * furrows(slanted * 0.8) + 0.03 * cloud(point * 2.6)
+    0.14 * cloud(slanted * 0.35) - 0.06 * furrows(slanted * 0.8) + 0.03 * cloud(point * 2.6)
 }
 
 /// The height of the face at rest.

@@ -25,7 +25,7 @@ fn info_describes_rigs_clips_and_takes_by_their_content() {
     assert_eq!((&take["frames"], &take["duration"]), (&json!(FRAMES), &json!(2.0)));
 
     assert_eq!(desk.json("info rig/neutral.obj")["kind"], "mesh");
-    assert_eq!(desk.json("info builtin:macaque")["controls"].as_array().unwrap().len(), 52);
+    assert_eq!(desk.json("info builtin:macaque")["controls"].as_array().unwrap().len(), 75);
 }
 
 #[test]

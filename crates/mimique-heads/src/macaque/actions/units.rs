@@ -55,24 +55,24 @@ fn lips_together(site: &Site) -> Vec3 {
 fn wrinkle_nose(site: &Site) -> Vec3 {
     let ridge =
         patch(site.vertex.anchor, EYE.with_x(0.0) + vec3(0.0, -24.0, 30.0), Vec3::splat(30.0));
-    vec3(0.0, 4.0, -2.0) * ridge * site.on_cheek() * ramp(0.0, 9.0, site.height)
+    vec3(0.0, 4.6, -3.2) * ridge * site.on_cheek() * ramp(0.0, 9.0, site.height)
 }
 
 /// The lip slides up the gum and thickens, most of all over the canines.
 fn raise_upper_lip(site: &Site) -> Vec3 {
     let lift = mix(7.0, 8.6, bump(site.along - 0.5, 0.6));
-    let roll = site.outward * (0.6 + 1.6 * bump(site.from_lips - 5.0, 12.0));
+    let roll = site.outward * (0.5 + 1.0 * bump(site.from_lips - 5.0, 12.0));
     (Vec3::Y * lift + roll) * site.on_lip(1.0).powf(0.7) * site.near_lips(30.0)
 }
 
 fn depress_lower_lip(site: &Site) -> Vec3 {
-    let roll = site.outward * (0.2 + 1.2 * bump(site.from_lips - 2.0, 10.0));
+    let roll = site.outward * (-0.4 + 0.8 * bump(site.from_lips - 2.0, 10.0));
     (Vec3::Y * -6.5 + roll) * site.on_lip(-1.0).powf(0.7) * site.near_lips(24.0)
 }
 
 /// The corners go back towards the ears, and the cheeks bunch behind them.
 fn pull_corners(site: &Site) -> Vec3 {
-    let pull = vec3(4.0, 2.4, -10.0) * site.near_corner(40.0) * ramp(0.0, 0.9, site.along);
+    let pull = vec3(3.6, 2.8, -12.0) * site.near_corner(40.0) * ramp(0.0, 0.9, site.along);
     let cheek = patch(site.from_corner, vec3(8.0, 5.0, -13.0), vec3(22.0, 26.0, 20.0));
     pull + vec3(3.0, 1.0, 1.5) * cheek * site.on_cheek()
 }

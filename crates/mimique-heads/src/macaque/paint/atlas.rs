@@ -11,7 +11,7 @@ use crate::half::{Part, Whole};
 /// The rows that one thread paints at a time.
 const BAND: usize = 32;
 /// Texels that each island is widened by, so that filtering finds no gaps at its edge.
-const MARGIN: usize = 6;
+const MARGIN: u8 = 6;
 
 /// The place under a texel.
 pub struct Spot {
@@ -54,24 +54,21 @@ fn bytes(value: Vec3) -> [u8; 4] {
 
 /// Copies painted texels outwards along rows and columns. The rest become `blank`.
 fn widen(texels: &mut [[u8; 4]], size: usize, blank: [u8; 4]) {
-    let mut sweep = |line: &mut dyn Iterator<Item = usize>| {
-        let (mut last, mut left) = (blank, 0);
-        for at in line {
-            if texels[at][3] != 0 {
-                (last, left) = (texels[at], MARGIN);
-            } else if left > 0 {
-                (texels[at], left) = (last, left - 1);
+    // Opacity counts down the steps from a painted texel.
+    for step in [1, size] {
+        for at in step..texels.len() {
+            let back = texels.len() - 1 - at;
+            for [from, to] in [[at - step, at], [back + step, back]] {
+                if texels[to][3] == 0 && texels[from][3] > u8::MAX - MARGIN {
+                    texels[to] = texels[from];
+                    texels[to][3] -= 1;
+                }
             }
         }
-    };
-    for (step, stride) in [(1, size), (size, 1)] {
-        for line in 0..size {
-            let places = (0..size).map(|at| line * stride + at * step);
-            sweep(&mut places.clone());
-            sweep(&mut places.rev());
-        }
     }
-    texels.iter_mut().filter(|texel| texel[3] == 0).for_each(|texel| *texel = blank);
+    for texel in texels {
+        *texel = if texel[3] == 0 { blank } else { [texel[0], texel[1], texel[2], u8::MAX] };
+    }
 }
 
 impl Atlas {

@@ -17,10 +17,10 @@ fn mottled(color: Vec3, point: Vec3) -> Vec3 {
     let blotch = 0.6 * cloud(point * 0.22 + 3.0) + 0.4 * cloud(point * 0.6);
     let speck = cloud(point * 2.1);
     let freckle =
-        spots(point * 0.33 + 0.04 * speck, 0.5, 0.24).max(0.7 * spots(point * 0.7, 0.4, 0.26));
+        spots(point * 0.33 + 0.04 * speck, 0.7, 0.26).max(0.75 * spots(point * 0.7, 0.7, 0.28));
     let sallow = cloud(point * 0.09 + 11.0);
     let color = color
-        * (1.0 + vec3(0.03, 0.12, 0.08) * sallow + vec3(0.14, 0.22, 0.2) * blotch + 0.12 * speck);
+        * (1.0 + vec3(0.03, 0.12, 0.08) * sallow + vec3(0.2, 0.27, 0.25) * blotch + 0.17 * speck);
     color * Vec3::ONE.lerp(vec3(0.5, 0.45, 0.42), 0.95 * freckle)
 }
 
@@ -38,18 +38,18 @@ fn face(point: Vec3) -> Vec3 {
     let lips = bump(height_over_line(left), 3.5) * ramp(MOUTH.z + 6.0, MOUTH.z + 14.0, point.z);
     let washes = [
         (0xac706a, 0.8 * flush),
-        (0xa08a80, 0.95 * muzzle),
-        (0x7c605c, 0.9 * nose),
-        (0xac8c80, 0.6 * bridge),
-        (0x94706e, 0.7 * socket),
+        (0x9c887e, 0.95 * muzzle),
+        (0x6c5452, 0.85 * nose),
+        (0xa48478, 0.6 * bridge),
+        (0x7c5c5c, 0.75 * socket),
         (0xc4aca4, 0.8 * upper_lid),
-        (0x705a54, 0.8 * brow),
-        (0x86696a, 0.7 * lips),
-        (0x907478, 0.5 * patch(left, EYE + vec3(-8.0, -3.0, 9.0), vec3(7.0, 10.0, 12.0))),
+        (0x68544e, 0.8 * brow),
+        (0x786464, 0.7 * lips),
+        (0x806868, 0.6 * patch(left, EYE + vec3(-8.0, -3.0, 9.0), vec3(7.0, 10.0, 12.0))),
         (0x907470, 0.5 * patch(left, vec3(14.0, -16.0, 60.0), vec3(10.0, 14.0, 20.0))),
     ];
     let stain = relief::creases(point) * 1.5 + 0.3 * relief::follicles(point);
-    mottled(wash(srgb(0xb08276), &washes), point) * (1.0 - vec3(0.8, 1.0, 1.0) * stain.min(0.6))
+    mottled(wash(srgb(0xac8076), &washes), point) * (1.0 - vec3(0.8, 1.0, 1.0) * stain.min(0.6))
 }
 
 /// The skin under the coat is streaked like it, which fills the gaps between strands.
@@ -69,7 +69,7 @@ fn ear(point: Vec3) -> Vec3 {
     let veins = furrows(point * 0.2 + 0.15 * cloud(point * 0.8)).powi(4);
     let blotches = ramp(-0.1, 0.7, cloud(point * 0.17 + 7.0));
     mottled(
-        wash(srgb(0xac8c82), &[(0x80686a, 0.6 * blotches), (0x985c5c, 0.35 * veins)]),
+        wash(srgb(0x9c847c), &[(0x706060, 0.7 * blotches), (0x985c5c, 0.35 * veins)]),
         point * 0.7,
     )
 }
@@ -81,9 +81,9 @@ fn eye(point: Vec3) -> Vec3 {
     let out = (degrees - PUPIL) / (IRIS - PUPIL);
     let fibers = 0.6 * cloud((round * 16.0).extend(2.0 * out))
         + 0.4 * cloud((round * 5.0).extend(4.0 * out));
-    let iris = wash(srgb(0x6c4626), &[(0x40281a, ramp(0.45, 0.0, out + 0.15 * fibers))]);
+    let iris = wash(srgb(0x684426), &[(0x40281a, ramp(0.45, 0.0, out + 0.15 * fibers))]);
     let washes = [
-        (0x1c100a, ramp(0.72, 1.0, out)),
+        (0x1c100a, ramp(0.62, 1.0, out)),
         (0x3c2a20, ramp(1.05, 1.3, out)),
         (0xa8907c, ramp(IRIS + 8.0, IRIS + 34.0, degrees + 4.0 * fibers)),
         (0x040303, ramp(0.04, -0.04, out)),

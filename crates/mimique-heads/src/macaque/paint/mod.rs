@@ -30,7 +30,7 @@ fn surface(spot: &Spot) -> Vec3 {
     let left = spot.at.with_x(spot.at.x.abs());
     let nose = patch(left, NOSE_TIP, vec3(14.0, 20.0, 20.0));
     let rim = ramp(1.5, 0.8, left.distance(EYE) - EYE_RADIUS);
-    let bare = 0.54 - 0.08 * nose - 0.2 * rim + 0.06 * cloud(spot.at * 0.5);
+    let bare = 0.51 - 0.07 * nose - 0.2 * rim + 0.06 * cloud(spot.at * 0.5);
     let furred = if spot.part == Part::Ear { 0.1 } else { coat::cover(spot.at) };
     vec3(1.0, mix(bare, 0.95, furred), 0.0)
 }
@@ -39,13 +39,13 @@ fn surface(spot: &Spot) -> Vec3 {
 fn flesh(translucency: f32, specular: f32) -> SkinLook {
     let mut look = SkinLook::default();
     (look.translucency, look.specular, look.wrinkles) = (translucency, specular, 0.0);
-    look.scattering = 0.45;
+    look.scattering = 0.38;
     look
 }
 
 /// In the order that [`Part`] numbers them.
 pub fn materials(atlas: &Arc<Atlas>) -> Vec<Material> {
-    let color = atlas.colors("macaque_color", 2048, colors::of);
+    let color = atlas.colors("macaque_color", 1536, colors::of);
     let material = |name, roughness, shading| {
         let mut material = Material::new(name);
         (material.base_color, material.roughness) = ([1.0; 4], roughness);
@@ -55,13 +55,13 @@ pub fn materials(atlas: &Arc<Atlas>) -> Vec<Material> {
     };
     let skin = |look| Shading::Skin(Box::new(look));
 
-    let mut look = flesh(0.7, 0.8);
-    let wrinkles = atlas.normals("macaque_wrinkles", 1024, |spot| height(spot, relief::bunched));
-    (look.wrinkles, look.wrinkle_map) = (1.0, Some(wrinkles));
+    let mut look = flesh(0.5, 1.0);
+    let wrinkles = atlas.normals("macaque_wrinkles", 768, |spot| height(spot, relief::bunched));
+    (look.wrinkles, look.wrinkle_map) = (1.6, Some(wrinkles));
     let mut face = material("skin", 1.0, skin(look));
     face.maps.metallic_roughness = Some(atlas.values("macaque_surface", 512, surface));
     face.maps.normal =
-        Some(atlas.normals("macaque_normal", 2048, |spot| height(spot, relief::at_rest)));
+        Some(atlas.normals("macaque_normal", 1536, |spot| height(spot, relief::at_rest)));
     let mut eye = EyeLook::default();
     eye.iris = IRIS.to_radians().sin();
     vec![

@@ -16,7 +16,7 @@ use crate::macaque::skin::{MOUTH_PORT, Skin};
 
 /// From outside in: millimetres from the line of the lips, and depth as a share of their thickness.
 const LIP_RINGS: [[f32; 2]; 9] = [
-    [3.2, 0.0],
+    [2.8, 0.0],
     [1.6, 0.01],
     [0.6, 0.08],
     [0.004, 0.18],
@@ -35,7 +35,7 @@ const DEGREES_PER_MM: f32 = 2.1;
 /// The height of the line of the lips, at some degrees round the muzzle.
 fn line_height(degrees: f32) -> f32 {
     let along = (degrees / MOUTH_CORNER).min(1.0);
-    MOUTH.y - 1.3 * ramp(0.05, 0.75, along) + 0.1 * ramp(0.5, 1.1, along)
+    MOUTH.y - 1.7 * ramp(0.1, 0.85, along) + 0.1 * ramp(0.5, 1.1, along)
 }
 
 /// The point `depth` inside `field`, at some degrees round the muzzle and a height.
@@ -72,7 +72,7 @@ fn lip_vertex(ring: usize, turn: f32) -> Vertex {
     let at = under_skin.lerp(over_gums, inside * ramp(0.5, 1.0, along));
     let (part, color) = match ring.cmp(&CONTACT_RING) {
         std::cmp::Ordering::Less => (Part::Face, Vec3::ONE.lerp(srgb(0xd0bcbc), depth / 0.08)),
-        std::cmp::Ordering::Equal => (Part::Face, srgb(0x806464)),
+        std::cmp::Ordering::Equal => (Part::Face, srgb(0x686060)),
         std::cmp::Ordering::Greater => (Part::Lining, srgb(0x9c6464).lerp(srgb(0x7c3c40), inside)),
     };
     let follow = 1.0 - 0.6 * inside * ramp(2.0, 12.0, distance);
