@@ -13,9 +13,9 @@ use crate::strands::Strands;
 use crate::{FurView, Host};
 
 /// Bytes in a `Pixel` of `raster.wgsl`.
-const PIXEL: usize = 64;
+const PIXEL: usize = 56;
 
-/// The most pixels drawn at once. Their 128 MiB are what every adapter can bind.
+/// The most pixels drawn at once. Their 112 MiB are within what every adapter can bind.
 const MOST_PIXELS: u32 = 1 << 21;
 
 const FORMATS: [TextureFormat; 2] = [TextureFormat::Rgba16Float, TextureFormat::R32Float];

@@ -3,7 +3,7 @@
 // `sort` keeps the depth and coverage of each pixel's nearest few strands. `gather` draws them all
 // again, and adds up each one's light, dimmed by those in front of it.
 
-const LAYERS = 6u;
+const LAYERS = 4u;
 
 // Steps in a unit of the sums.
 const STEPS = 262144.0;
@@ -136,7 +136,7 @@ fn trace(point: u32, gathers: bool) {
     let index = point / POINTS;
     let full = strands[index].root.spread / pixel_size(a.z);
     // Fibres too close to tell apart aren't worth the pixels that they would add.
-    let spread = full * smoothstep(0.0, 1.9, full);
+    let spread = full * smoothstep(0.6, 2.8, full);
     let is_bundle = f32(full > 0.0);
     let margin = (0.5 * max(a.w, b.w) + 1.3 * spread + 1.0) / max(cosine, 0.7);
     if max(a.y, b.y) + margin < low.y || min(a.y, b.y) - margin > high.y { return; }

@@ -73,7 +73,7 @@ fn splat(@builtin(global_invocation_id) id: vec3u) {
         // Fur in the head's own shadow would only blur what the map says of the rest.
         let is_lit = middle.z < shadow_depth(lamp, middle.xy) + 0.02 && frame.lamps[lamp].color.w > 0.0;
         let texel = frame.range.x * select(1.0, 1.5, map == FUR_AMBIENT) / FUR_MAP_SIDE;
-        let parts = select(0.0, min(ceil(distance(a, b) / (1.5 * texel)), 32.0), select(is_lit, is_facing, map == FUR_AMBIENT));
+        let parts = select(0.0, min(ceil(distance(a, b) / (2.5 * texel)), 32.0), select(is_lit, is_facing, map == FUR_AMBIENT));
         let depth = length(span.xy) * FUR_MAP_SIDE * width / texel / max(parts, 1.0);
         let weight = u32(min(depth, 4.0) * DEPTH_STEPS + fract(jitter * 61.0));
         for (var part = 0.0; part < parts; part += 1.0) {
