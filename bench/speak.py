@@ -12,6 +12,7 @@ import wave
 from dataclasses import dataclass
 from pathlib import Path
 
+from align_baseline import read_samples
 from harness import Cost, parse, row, timed
 
 EMOTIONS = ["neutral", "happy", "sad", "angry", "afraid", "disgusted", "surprised", "flirting"]
@@ -34,10 +35,8 @@ def recordings(data: Path) -> list[Recording]:
     found = []
     for corpus in ["timit", "arctic"]:
         for path in sorted((data / "speech" / corpus).glob("*/*.wav")):
-            with wave.open(str(path)) as sound:
-                samples = sound.readframes(sound.getnframes())
             text = path.with_suffix(".txt").read_text().split(maxsplit=2)[2].strip()
-            found.append(Recording(path.resolve(), text, samples))
+            found.append(Recording(path.resolve(), text, read_samples(path)))
     return [recording for recording in found if 2.4 < recording.seconds < 3.8]
 
 

@@ -69,9 +69,14 @@ fn is_shift_jis(bytes: &[u8]) -> bool {
     // Windows-1252's `it’s` is valid Shift-JIS, but gives one ideograph among Latin letters.
     let is_wide = |c: &char| matches!(c, '\u{3000}'..='\u{9fff}' | '\u{ff01}'..='\u{ff5e}');
     let is_kana = |c: &char| matches!(c, '\u{3041}'..='\u{30ff}');
-    if letters.contains(&char::REPLACEMENT_CHARACTER)
-        || !letters.windows(2).any(|pair| pair.iter().all(is_wide))
-    {
+    if letters.contains(&char::REPLACEMENT_CHARACTER) {
+        return false;
+    }
+    // Shift-JIS punctuation starts with this byte, which Windows-1252 leaves unused.
+    if sample.contains(&0x81) {
+        return true;
+    }
+    if !letters.windows(2).any(|pair| pair.iter().all(is_wide)) {
         return false;
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);

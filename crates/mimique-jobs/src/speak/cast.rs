@@ -1,9 +1,9 @@
-//! The rigs and emotions of a job, each made ready once for all its lines.
+//! The rigs of a job, each made ready once for all its lines.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use mimique_acting::{Actor, Emotions, PhonemeMap};
+use mimique_acting::{Actor, PhonemeMap};
 use mimique_core::{ErrorKind, Result};
 
 use super::SpeakSettings;
@@ -21,7 +21,6 @@ pub(super) struct Role {
 }
 
 pub(super) struct Cast {
-    pub emotions: Emotions,
     /// By the rig's path. A rig that a script names and that can't be used fails only its own lines.
     roles: BTreeMap<Option<PathBuf>, Result<Role>>,
 }
@@ -34,9 +33,6 @@ impl Cast {
         format: Format,
         settings: &SpeakSettings,
     ) -> Result<Self> {
-        let folder = settings.emotions.as_deref();
-        let emotions = folder.map_or_else(|| Ok(Emotions::built_in()), Emotions::with_folder)?;
-        settings.emotion.as_deref().map(|name| emotions.check(name)).transpose()?;
         let map = settings.phoneme_map.as_deref().map(PhonemeMap::read).transpose()?;
         let mut digest = Digest::default();
         digest.add_file(settings.phoneme_map.as_deref())?;
@@ -53,7 +49,7 @@ impl Cast {
                 role => roles.insert(line.rig.clone(), role),
             };
         }
-        Ok(Self { emotions, roles })
+        Ok(Self { roles })
     }
 
     /// The role of a line that has no flaw.

@@ -17,6 +17,9 @@ use super::{Analysis, Heard, SpeakSettings};
 use crate::Runner;
 use crate::assets::ENGLISH;
 
+/// The seconds by which a TextGrid may differ in length from its audio.
+const SLACK: f64 = 0.25;
+
 /// A line's sound, as acting needs it.
 pub(super) struct Hearing {
     pub timing: Timing,
@@ -32,6 +35,8 @@ pub(super) struct Ears {
     model: Option<Model>,
     whisper: Option<Transcriber>,
     voice: Option<Voice>,
+    /// The fingerprint of a Piper voice's model.
+    voice_digest: String,
     /// Whether lines are to be acted, which needs their prosody.
     acts: bool,
     /// The fingerprint of all these.
@@ -92,7 +97,18 @@ impl Ears {
         let mut digest = Digest::default();
         digest.add((analysis, english.is_some()));
         let whisper = whisper.map(|model| Transcriber::open(model, runner)).transpose()?;
-        Ok(Self { shelf, analysis, model: model?, whisper, voice, acts, digest: digest.text() })
+        let spoken_by = settings.voice.as_deref().filter(|_| voice.is_some());
+        let voice_digest = Digest::default().add_file(spoken_by)?.text();
+        Ok(Self {
+            voice_digest,
+            shelf,
+            analysis,
+            model: model?,
+            whisper,
+            voice,
+            acts,
+            digest: digest.text(),
+        })
     }
 
     /// Adds to `digest` all that the hearing of `line` depends on.
@@ -112,8 +128,7 @@ impl Ears {
             digest.add((&self.digest, self.shelf.language(line)?.code()));
             if line.audio.is_none() {
                 let voice = self.voice.as_ref().map(Voice::name);
-                let model = settings.voice.as_deref().and_then(Path::file_name);
-                digest.add((voice, model, reading.map(|reading| &reading.plain)));
+                digest.add((voice, &self.voice_digest, reading.map(|reading| &reading.plain)));
             } else if reading.is_none() && self.whisper.is_some() {
                 digest
                     .add((&settings.whisper, &line.language))
@@ -136,7 +151,15 @@ impl Ears {
         let mut audio = line.audio.as_deref().map(Audio::read).transpose()?;
         let timing = if let Some(grid) = grid(line, self.analysis) {
             heard.analysis = Analysis::TextGrid;
-            textgrid::read(grid, warnings)?
+            let timing = textgrid::read(grid, warnings)?;
+            let lengths = audio.as_ref().map(|audio| (timing.duration(), audio.duration()));
+            if let Some((own, sound)) = lengths.filter(|pair| (pair.0 - pair.1).abs() > SLACK) {
+                let message = format!(
+                    "the TextGrid lasts {own:.2} s and the audio {sound:.2} s; check that they belong together"
+                );
+                warnings.push(WarningKind::Unmatched, message);
+            }
+            timing
         } else if self.analysis == Analysis::TextGrid {
             let advice = "put one beside its audio, or name it with --phones";
             return Err(Error::input("the line has no TextGrid", advice));
@@ -156,6 +179,12 @@ impl Ears {
                 (Some(audio), _) => {
                     self.listen(audio, reading.as_ref(), &mut heard, progress, warnings)?
                 }
+                (None, Some(_))
+                    if matches!(self.analysis, Analysis::Align | Analysis::Recognize) =>
+                {
+                    let advice = "give it a recording or a voice, or drop --analysis";
+                    return Err(Error::input("the line has no sound to analyse", advice));
+                }
                 (None, Some(reading)) => {
                     heard.analysis = Analysis::Text;
                     estimate_timing(&reading.script)
@@ -168,8 +197,7 @@ impl Ears {
         };
         let is_its_sound = self.acts && heard.analysis != Analysis::Text;
         let prosody = audio.filter(|_| is_its_sound).map(|audio| audio.prosody());
-        let script =
-            reading.map(|reading| reading.script).filter(|script| !script.words.is_empty());
+        let script = reading.map(|reading| reading.script);
         Ok(Hearing { timing, script, prosody, heard })
     }
 

@@ -12,8 +12,8 @@ use crate::Format;
 use crate::format::has_extension;
 use crate::target::{Target, file_in};
 
-/// How a native clip marks such a curve.
-const MARK: &str = "\"artist\"";
+/// The member that marks such a curve. We write it for no other, so even a mistyped value counts.
+const MARK: &str = "\"owner\"";
 
 /// The clip that `edits`, a file or a folder, holds for the line `id`.
 pub(super) fn file_for(edits: &Path, id: &str) -> Option<PathBuf> {
@@ -32,7 +32,7 @@ fn replaced(target: &Target) -> Result<Option<Clip>> {
     let bytes = text::read_bytes(path)?;
     let is_marked = || {
         bytes.windows(MARK.len()).any(|window| window == MARK.as_bytes())
-            || !is_scene && text::decode(&bytes).contains(MARK)
+            || !is_scene && text::decode(&bytes).to_lowercase().contains(MARK)
     };
     let ignored = &mut Warnings::new();
     let clip = if is_scene {
@@ -73,6 +73,8 @@ pub(super) fn gather(
     target: Option<&Target>,
     warnings: &mut Warnings,
 ) -> Result<Clip> {
+    // A scene is only an export of its edits, so a curve that is given back there leaves it too.
+    let target = target.filter(|target| edits.is_none() || !target.format.is_in(Format::SCENES));
     let given = edits.map(|path| clips::read(path, &ClipOptions::default(), warnings));
     let (given, replaced) = (given.transpose()?, target.map(replaced).transpose()?.flatten());
     let mut kept = Clip::default();

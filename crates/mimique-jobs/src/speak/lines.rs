@@ -1,10 +1,11 @@
 //! Gathers the lines to perform from recordings, folders and scripts.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, WarningKind, Warnings};
 use mimique_formats::speech::textgrid;
 
 use super::{Analysis, SpeakSettings, script};
@@ -45,6 +46,10 @@ pub(super) struct Line {
     pub locked: bool,
     /// Why it can't be performed, if that is known already.
     pub flaw: Option<Error>,
+    /// What is odd about it.
+    pub warnings: Warnings,
+    /// Whether its id gives it a file of its own in a batch's folder.
+    pub is_placed: bool,
 }
 
 impl Line {
@@ -104,6 +109,11 @@ impl Line {
         let text = settings.text.clone().map(Text::Given);
         let text = text.or_else(|| beside(None, &["txt", "lab", "TXT", "LAB"]).map(Text::File));
         (self.text, self.phones) = (self.text.take().or(text), self.phones.take().or(phones));
+        if self.phones.is_none() && settings.phones.is_some() && settings.analysis == Analysis::Auto
+        {
+            let message = "--phones has no TextGrid for it, so it was analysed";
+            self.warnings.push(WarningKind::Missing, message);
+        }
     }
 }
 
@@ -120,19 +130,23 @@ fn start_of(path: &Path) -> Result<Vec<u8>> {
     read.map(|_| start).map_err(|cause| Error::io(path, &cause))
 }
 
+fn named_as_text(path: &Path) -> bool {
+    ["txt", "lab"].iter().any(|extension| has_extension(path, extension))
+}
+
 fn named_as_audio(path: &Path) -> bool {
     AUDIO.iter().any(|extension| has_extension(path, extension))
 }
 
-/// Adds the recordings in `folder` and below it, but not in `skipped`, with ids under `prefix`.
+/// Adds the recordings and transcripts in `folder` and below it, but not in `skipped`, with ids under `prefix`.
 fn add_folder(lines: &mut Vec<Line>, folder: &Path, prefix: &str, skipped: &Path) -> Result<()> {
     let entries = std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
     let mut entries = entries.map_err(|cause| Error::io(folder, &cause))?;
     entries.sort_by_key(std::fs::DirEntry::file_name);
     for entry in entries {
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
-        let is_text = ["txt", "lab"].iter().any(|extension| has_extension(&path, extension));
-        if name.starts_with('.') || name.ends_with(&format!(".{PLACEHOLDER}")) || is_text {
+        let id = format!("{prefix}{}", stem(&path).to_string_lossy());
+        if name.starts_with('.') || name.ends_with(&format!(".{PLACEHOLDER}")) {
             continue;
         }
         // A link to a folder isn't followed, since it may lead round in a circle.
@@ -140,23 +154,57 @@ fn add_folder(lines: &mut Vec<Line>, folder: &Path, prefix: &str, skipped: &Path
             if resolve(&path) != skipped {
                 add_folder(lines, &path, &format!("{prefix}{name}/"), skipped)?;
             }
+        } else if named_as_text(&path) {
+            let text = Some(Text::File(path.clone()));
+            lines.push(Line { id, text, source: path, ..Line::default() });
         } else if path.is_file()
             && (named_as_audio(&path)
                 || start_of(&path).is_ok_and(|start| mimique_hearing::is_audio(&start)))
         {
-            let id = format!("{prefix}{}", stem(&path).to_string_lossy());
             lines.push(Line { id, audio: Some(path.clone()), source: path, ..Line::default() });
         }
     }
     Ok(())
 }
 
+/// The recordings in `folder`, or if it has none its transcripts.
+fn of_folder(folder: &Path, output: &Path, warnings: &mut Warnings) -> Result<Vec<Line>> {
+    let mut found = Vec::new();
+    add_folder(&mut found, folder, "", &resolve(output))?;
+    if found.is_empty() {
+        let advice = "name a folder of WAV, FLAC, Ogg, Opus or MP3 files";
+        return Err(Error::input("this folder holds no recording", advice).in_file(folder));
+    }
+    let (recorded, written): (Vec<_>, Vec<_>) = found.into_iter().partition(|l| l.audio.is_some());
+    if recorded.is_empty() {
+        return Ok(written);
+    }
+    // Beside recordings, a text of its own is as likely to be notes as a line.
+    let ids: HashSet<_> = recorded.iter().map(|line| &line.id).collect();
+    let mut alone = written.iter().filter(|line| !ids.contains(&line.id));
+    if let Some(first) = alone.next() {
+        let more = match alone.count() {
+            0 => String::new(),
+            count => format!(", like {count} more"),
+        };
+        let message =
+            format!("it has no recording and was left out{more}; a script can give it a voice");
+        warnings.push_for(&first.source, WarningKind::Dropped, message);
+    }
+    Ok(recorded)
+}
+
 impl Lines {
     /// The lines in `inputs`, or with none the settings' text. `output` is never searched.
-    pub fn gather(inputs: &[PathBuf], output: &Path, settings: &SpeakSettings) -> Result<Self> {
+    pub fn gather(
+        inputs: &[PathBuf],
+        output: &Path,
+        settings: &SpeakSettings,
+        warnings: &mut Warnings,
+    ) -> Result<Self> {
         let mut all = Self { lines: Vec::new(), is_batch: inputs.len() > 1 };
         for input in inputs {
-            all.add(input, output)?;
+            all.add(input, output, warnings)?;
         }
         if inputs.is_empty() {
             if settings.text.is_none() {
@@ -179,17 +227,12 @@ impl Lines {
         Ok(all)
     }
 
-    fn add(&mut self, input: &Path, output: &Path) -> Result<()> {
+    fn add(&mut self, input: &Path, output: &Path, warnings: &mut Warnings) -> Result<()> {
         let mut line = Line { source: input.into(), ..Line::default() };
         line.id = stem(input).to_string_lossy().into();
         if input.is_dir() {
-            let before = self.lines.len();
             self.is_batch = true;
-            add_folder(&mut self.lines, input, "", &resolve(output))?;
-            if self.lines.len() == before {
-                let advice = "name a folder of WAV, FLAC, Ogg, Opus or MP3 files";
-                return Err(Error::input("this folder holds no recording", advice).in_file(input));
-            }
+            self.lines.extend(of_folder(input, output, warnings)?);
             return Ok(());
         }
         // A file that can't be opened is taken for a recording, which then fails alone.
@@ -204,7 +247,7 @@ impl Lines {
             self.is_batch = true;
             self.lines.extend(script::read(input)?);
             return Ok(());
-        } else if ["txt", "lab"].iter().any(|extension| has_extension(input, extension)) {
+        } else if named_as_text(input) {
             line.text = Some(Text::File(input.into()));
         } else {
             line.audio = Some(input.into());

@@ -22,7 +22,8 @@ use std::ffi::OsStr;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use mimique_core::{Error, ErrorKind, Result, Warnings};
+use mimique_acting::Emotions;
+use mimique_core::{Error, ErrorKind, Result};
 use rayon::prelude::*;
 
 use self::cast::Cast;
@@ -72,7 +73,8 @@ impl Runner {
         let mut acting = settings.acting.clone();
         acting.rate = self.settings.rate.unwrap_or(acting.rate);
         acting.validate()?;
-        let Lines { mut lines, is_batch } = Lines::gather(inputs, output, settings)?;
+        let Lines { mut lines, is_batch } =
+            Lines::gather(inputs, output, settings, &mut self.warnings)?;
         let name = inputs.first().map_or_else(|| lines[0].id.clone().into(), |input| stem(input));
         let plan = self.plan_lines(&mut lines, is_batch, (output, &name), settings)?;
         let mut mouths = settings.rhubarb.clone();
@@ -80,6 +82,9 @@ impl Runner {
             mouths.dat_frame_rate = rate.fps();
         }
         mouths.validate()?;
+        let folder = settings.emotions.as_deref();
+        let emotions = folder.map_or_else(|| Ok(Emotions::built_in()), Emotions::with_folder)?;
+        settings.emotion.as_deref().map(|name| emotions.check(name)).transpose()?;
         let acts = !plan.format.is_in(Format::PHONES);
         let cast = acts.then(|| Cast::new(self, &lines, plan.format, settings)).transpose()?;
         let ears = Ears::new(self, &lines, acts, settings)?;
@@ -88,7 +93,15 @@ impl Runner {
             places::sweep(plan.folder.as_deref(), &plan.targets);
         }
         let cast = cast.as_ref();
-        let booth = Booth { settings, acting, mouths, ears: &ears, cast, ledger: ledger.as_ref() };
+        let booth = Booth {
+            settings,
+            acting,
+            mouths,
+            emotions,
+            ears: &ears,
+            cast,
+            ledger: ledger.as_ref(),
+        };
         let outcomes = self.speak_all(&booth, &lines, &plan.targets);
         ledger.map(Ledger::close).transpose()?;
         let mut report = SpeakReport { lines: outcomes?, is_batch, set: None };
@@ -100,7 +113,14 @@ impl Runner {
         }
         let first = lines.iter().zip(&report.lines).find(|pair| pair.1.result.is_ok());
         if let (Some(path), Some(cast), Some((first, _))) = (plan.set, cast, first) {
-            self.write_set(&path, cast.role(first)?.file.as_ref(), &report.lines)?;
+            // A line that failed this time keeps its last good clip.
+            let clips = lines
+                .iter()
+                .zip(plan.targets)
+                .filter(|(line, target)| line.is_placed && target.path.is_file());
+            let clips: Vec<_> =
+                clips.map(|(line, target)| (line.id.clone(), target.path)).collect();
+            self.write_set(&path, cast.role(first)?.file.as_ref(), clips)?;
             report.set = Some(path);
         }
         Ok(report)
@@ -152,7 +172,7 @@ impl Runner {
         let inner = if is_alone { self.progress.clone() } else { self.progress.muted() };
         self.progress.begin("Speaking", lines.len() as u64);
         let speak = |(line, target): (&Line, &Target)| {
-            let mut warnings = Warnings::new();
+            let mut warnings = line.warnings.clone();
             // A decoder that panics on one odd file must not take the batch down with it.
             let work = AssertUnwindSafe(|| booth.speak(line, target, &inner, &mut warnings));
             let crash = |_| Err(Error::input("it stopped Mimique short", "report this as a bug"));

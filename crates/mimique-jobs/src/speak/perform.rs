@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use mimique_acting::Emotions;
 use mimique_core::{Error, Progress, Result, Warnings};
+use mimique_formats::clips::{self, ClipOptions};
 use mimique_formats::speech::{rhubarb, textgrid};
 use mimique_rig::{Clip, Interval, Owner};
 use mimique_speech::{Script, Timing};
 
-use super::cast::{Cast, Role};
+use super::cast::Cast;
 use super::digest::Digest;
 use super::ears::{Ears, Hearing};
 use super::ledger::{Entry, Ledger};
@@ -15,8 +17,9 @@ use super::lines::{Line, PLACEHOLDER};
 use super::{
     ActingOptions, Heard, LineState, RhubarbOptions, SpeakSettings, Spoken, edits, places, spread,
 };
+use crate::open::RigFile;
 use crate::save::needs_rig;
-use crate::target::{Target, resolve};
+use crate::target::{Target, parent, resolve};
 use crate::{Format, Runner, Written};
 
 const NEUTRAL: &str = "neutral";
@@ -26,6 +29,7 @@ pub(super) struct Booth<'a> {
     pub settings: &'a SpeakSettings,
     pub acting: ActingOptions,
     pub mouths: RhubarbOptions,
+    pub emotions: Emotions,
     pub ears: &'a Ears,
     /// There is none for formats that hold only phones.
     pub cast: Option<&'a Cast>,
@@ -58,7 +62,16 @@ impl Booth<'_> {
         line.flaw.clone().map_or(Ok(()), Err)?;
         let file = format!("{}.{}", line.id, target.format.extension());
         let earlier = self.ledger.and_then(|ledger| ledger.earlier(&file));
-        if line.locked && target.path.is_file() {
+        let edited = self.edits_of(line);
+        let is_kept = line.locked && target.path.is_file();
+        if let Some(clip) = edited.as_deref().filter(|_| line.locked)
+            && !(is_kept && target.format == Format::Json)
+        {
+            self.forget(earlier)?;
+            let written = self.export(line, clip, target, warnings)?;
+            return Ok(Spoken { state: LineState::Locked, written, heard: None });
+        }
+        if is_kept {
             return Ok(kept(LineState::Locked, target, earlier.map(|entry| &entry.heard)));
         }
         let reading = self.ears.shelf.read(line)?;
@@ -76,12 +89,8 @@ impl Booth<'_> {
             }
         }
         let is_rig = line.rig.as_deref().is_some_and(|rig| resolve(rig) == resolve(&target.path));
-        let edited = self.edits_of(line);
         let owned = edits::gather(edited.as_deref(), Some(target).filter(|_| !is_rig), warnings)?;
-        if let (Some(ledger), Some(entry)) = (self.ledger, earlier) {
-            // A kill must not leave the new result under the old inputs' name.
-            ledger.add(Entry { inputs: String::new(), ..entry.clone() })?;
-        }
+        self.forget(earlier)?;
         let voiced = placeholder_of(target);
         let hearing = self.ears.hear(line, reading, &voiced, progress, warnings)?;
         let audio = if hearing.heard.placeholder { Some(&*voiced) } else { line.audio.as_deref() };
@@ -89,7 +98,7 @@ impl Booth<'_> {
             Some(cast) => {
                 let mut clip = self.act(cast, line, &hearing, &owned, warnings)?;
                 clip.audio = audio.map(|audio| places::relative(audio, &target.path));
-                self.write_clip(target, clip, cast.role(line)?, warnings)?
+                self.write_clip(target, clip, cast.role(line)?.file.as_ref(), warnings)?
             }
             None => self.write_phones(target, &hearing.timing, audio)?,
         };
@@ -99,6 +108,32 @@ impl Booth<'_> {
             ledger.add(Entry { file, inputs, heard: heard.clone() })?;
         }
         Ok(Spoken { state: LineState::Made, written, heard: Some(heard) })
+    }
+
+    /// Voids the record of a result that is about to be replaced, so that a kill can't leave it wrong.
+    fn forget(&self, earlier: Option<&Entry>) -> Result<()> {
+        match (self.ledger, earlier) {
+            (Some(ledger), Some(entry)) => {
+                ledger.add(Entry { inputs: String::new(), ..entry.clone() })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes the whole of a locked line's native clip, at `path`, in the target's format.
+    fn export(
+        &self,
+        line: &Line,
+        path: &Path,
+        target: &Target,
+        warnings: &mut Warnings,
+    ) -> Result<Written> {
+        let mut clip = clips::read(path, &ClipOptions::default(), warnings)?;
+        let sound = clip.audio.take().map(|audio| parent(path).join(audio));
+        clip.audio = sound.map(|sound| places::relative(&sound, &target.path));
+        clip.rate = Some(self.acting.rate);
+        let role = self.cast.map(|cast| cast.role(line)).transpose()?;
+        self.write_clip(target, clip, role.and_then(|role| role.file.as_ref()), warnings)
     }
 
     fn edits_of(&self, line: &Line) -> Option<PathBuf> {
@@ -115,17 +150,18 @@ impl Booth<'_> {
         let mut digest = Digest::default();
         let audio = line.audio.as_deref().map(|audio| places::relative(audio, &target.path));
         digest.add((env!("CARGO_PKG_VERSION"), target.format, audio));
+        let emotion = line.emotion.as_deref().unwrap_or(NEUTRAL);
+        self.emotions.check(emotion)?;
+        let emotions =
+            self.emotions.fingerprint_of(emotion, script).map_err(|e| line.in_text(e))?;
         let Some(cast) = self.cast else {
-            digest.add(&self.mouths);
+            digest.add((&self.mouths, self.acting.offset));
             return Ok(digest);
         };
-        let (role, emotion) = (cast.role(line)?, line.emotion.as_deref().unwrap_or(NEUTRAL));
+        let role = cast.role(line)?;
         if target.format.is_in(Format::SCENES) {
             target.check_suits(role.file.as_ref().ok_or_else(|| needs_rig(&target.path))?)?;
         }
-        cast.emotions.check(emotion)?;
-        let emotions =
-            cast.emotions.fingerprint_of(emotion, script).map_err(|e| line.in_text(e))?;
         digest.add((&role.digest, emotion, emotions, line.intensity, line.seed, &self.acting));
         digest.add_file(self.edits_of(line).as_deref())?;
         Ok(digest)
@@ -140,7 +176,10 @@ impl Booth<'_> {
         warnings: &mut Warnings,
     ) -> Result<Clip> {
         let Hearing { timing, script, prosody, .. } = hearing;
-        let script = script.as_ref();
+        let wordless = script.as_ref().filter(|script| script.words.is_empty());
+        let wordless = wordless.and_then(spread::over_the_whole);
+        let script =
+            wordless.as_ref().or(script.as_ref().filter(|script| !script.words.is_empty()));
         let unplaced = script.filter(|script| script.words.len() != timing.words.len());
         let spread = unplaced.map(|script| Timing {
             phones: timing.phones.clone(),
@@ -150,7 +189,7 @@ impl Booth<'_> {
         (part.script, part.prosody, part.previous) = (script, prosody.as_ref(), Some(owned));
         (part.seed, part.intensity) = (line.seed.unwrap_or(0), line.intensity.unwrap_or(1.0));
         part.emotion = line.emotion.as_deref().unwrap_or(NEUTRAL);
-        let clip = cast.role(line)?.actor.perform(&part, &cast.emotions, &self.acting, warnings);
+        let clip = cast.role(line)?.actor.perform(&part, &self.emotions, &self.acting, warnings);
         let mut clip = clip.map_err(|e| if e.place().is_some() { line.in_text(e) } else { e })?;
         if spread.is_some() {
             // Guessed times are good enough to act on, but not to pass for what was heard.
@@ -164,7 +203,7 @@ impl Booth<'_> {
         &self,
         target: &Target,
         mut clip: Clip,
-        role: &Role,
+        rig: Option<&RigFile>,
         warnings: &mut Warnings,
     ) -> Result<Written> {
         if target.format.is_in(Format::CLIPS) && target.format != Format::Json {
@@ -175,7 +214,7 @@ impl Booth<'_> {
             clip.audio.take_if(|_| target.format != Format::Audio2Face);
         }
         let mut writer = Runner::default();
-        let written = writer.write_clip(target, &clip, role.file.as_ref());
+        let written = writer.write_clip(target, &clip, rig);
         warnings.absorb(writer.warnings, None);
         written
     }
@@ -189,7 +228,13 @@ impl Booth<'_> {
         let path = &target.path;
         let mouths = |format| {
             let sound = audio.map(|audio| places::relative(audio, path)).unwrap_or_default();
-            rhubarb::write(path, format, timing, &sound, &self.mouths)
+            rhubarb::write(
+                path,
+                format,
+                &spread::shifted(timing, self.acting.offset),
+                &sound,
+                &self.mouths,
+            )
         };
         match target.format {
             Format::TextGrid => textgrid::write(path, timing),

@@ -68,6 +68,7 @@ pub(super) fn in_folder(
             return Err(Error::usage(problem, "rename one, or give them ids in a script"));
         }
         let checked = check();
+        line.is_placed = checked.is_ok();
         line.flaw = line.flaw.take().or(checked.err());
         seen.entry(line.id.to_lowercase()).or_insert(own);
         targets.push(target);

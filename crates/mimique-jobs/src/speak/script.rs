@@ -1,9 +1,10 @@
 //! Reads a CSV script: a row for each line of dialogue.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use csv::{ReaderBuilder, StringRecord};
-use mimique_core::{Error, Result, closest};
+use mimique_core::{Error, Result, WarningKind, closest};
 use mimique_formats::text;
 
 use super::lines::{Line, Text};
@@ -13,15 +14,30 @@ use crate::target::stem;
 const COLUMNS: [&str; 10] =
     ["id", "audio", "text", "language", "rig", "emotion", "intensity", "seed", "locked", "phones"];
 
-/// The delimiter that gives the first row the most known headings, and those headings.
-fn header(text: &str) -> (u8, Vec<String>) {
-    let split = |delimiter: u8| {
-        let first = rows(text, delimiter).next().and_then(|row| row.ok()).unwrap_or_default();
-        (delimiter, first.iter().map(|cell| cell.trim().to_lowercase()).collect::<Vec<_>>())
-    };
+/// The row that names the columns.
+#[derive(Default)]
+struct Header {
+    delimiter: u8,
+    /// How many rows, such as a title, come before it.
+    skipped: usize,
+    line: u64,
+    headings: Vec<String>,
+}
+
+/// The earliest row near the top with the most known headings, under any delimiter.
+fn header(text: &str) -> Header {
+    const MOST_TITLE_ROWS: usize = 20;
+    let candidates = [b'\t', b';', b','].into_iter().flat_map(|delimiter| {
+        let top = rows(text, delimiter).take(MOST_TITLE_ROWS).flatten().enumerate();
+        top.map(move |(skipped, row)| Header {
+            delimiter,
+            skipped,
+            line: row.position().map_or(1, csv::Position::line),
+            headings: row.iter().map(|cell| cell.trim().to_lowercase()).collect(),
+        })
+    });
     let known = |cells: &[String]| cells.iter().filter(|c| COLUMNS.contains(&c.as_str())).count();
-    let splits = [b'\t', b';', b','].map(split).into_iter();
-    splits.max_by_key(|split| known(&split.1)).unwrap_or_default()
+    candidates.max_by_key(|row| (known(&row.headings), Reverse(row.skipped))).unwrap_or_default()
 }
 
 fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<StringRecord>> {
@@ -32,7 +48,7 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<StringRec
 
 /// Whether a file that starts so has a script's headings.
 pub(super) fn is_script(start: &[u8]) -> bool {
-    let headings = header(&text::decode(start)).1;
+    let headings = header(&text::decode(start)).headings;
     let has = |name: &&str| headings.iter().any(|heading| heading == name);
     COLUMNS.iter().filter(|name| has(name)).count() > 1 && ["audio", "text"].iter().any(has)
 }
@@ -40,10 +56,11 @@ pub(super) fn is_script(start: &[u8]) -> bool {
 /// The lines of the script at `path`. A row that is wrong gives a line with a flaw.
 pub(super) fn read(path: &Path) -> Result<Vec<Line>> {
     let text = text::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
-    let (delimiter, headings) = header(&text);
-    check_headings(&headings).map_err(|error| error.at("line 1").in_file(path))?;
+    let Header { delimiter, skipped, line, headings } = header(&text);
+    check_headings(&headings)
+        .map_err(|error| error.at(format!("line {}", line.max(1))).in_file(path))?;
     let mut lines = Vec::new();
-    let mut all = rows(&text, delimiter).skip(1).peekable();
+    let mut all = rows(&text, delimiter).skip(skipped + 1).peekable();
     // The reader counts from where the last row ended, before any blank lines.
     let start =
         |row: &StringRecord| row.position().map_or((0, 0), |at| (at.byte() as usize, at.line()));
@@ -142,6 +159,15 @@ fn fill(line: &mut Line, headings: &[String], row: &StringRecord) -> Result<()> 
         return Err(Error::input(problem, "put quotation marks round a text that has commas"));
     }
     line.text = cell("text").map(|text| Text::Given(text.into()));
+    let after = headings.iter().position(|heading| heading == "text").map(|column| column + 1);
+    let is_spaced = |cell: &str| cell.starts_with(' ') && !cell.trim().is_empty();
+    // Some writers put a space after every comma, but then the text has one too.
+    if after
+        .is_some_and(|after| row.get(after).is_some_and(is_spaced) && !is_spaced(&row[after - 1]))
+    {
+        let message = "its text may run on into the next cell; put quotation marks round a text that has commas";
+        line.warnings.push(WarningKind::Guessed, message);
+    }
     line.emotion = cell("emotion").map(Into::into);
     let is_file = |name: &&str| name.to_lowercase().ends_with(".toml");
     let language_file =
@@ -150,7 +176,9 @@ fn fill(line: &mut Line, headings: &[String], row: &StringRecord) -> Result<()> 
     let intensity = |cell| number("intensity", cell, "use a number such as 0.5");
     line.intensity = cell("intensity").map(intensity).transpose()?;
     let seed = |cell| number("seed", cell, "use a whole number from 0, or leave it empty");
-    line.seed = cell("seed").map(seed).transpose()?;
+    // A table with gaps in a column of whole numbers is often saved with a point in each.
+    line.seed =
+        cell("seed").map(|cell| seed(cell.strip_suffix(".0").unwrap_or(cell))).transpose()?;
     line.locked = match cell("locked").map(str::to_lowercase).as_deref() {
         None | Some("0" | "false" | "no" | "n") => false,
         Some("1" | "true" | "yes" | "y" | "x" | "locked") => true,

@@ -10,7 +10,6 @@ use mimique_mesh::Mesh;
 use mimique_rig::vocabulary::ARKIT;
 use mimique_rig::{Rate, Rig, Shape};
 
-use super::LineOutcome;
 use super::lines::Line;
 use crate::Runner;
 use crate::open::RigFile;
@@ -38,25 +37,23 @@ fn nameplate() -> Result<Rig> {
 }
 
 impl Runner {
-    /// Writes the clips of the `lines` that have one to `path`, each under its id.
+    /// Writes the native `clips` to `path`, each under its id.
     pub(super) fn write_set(
         &mut self,
         path: &Path,
         file: Option<&RigFile>,
-        lines: &[LineOutcome],
+        clips: Vec<(String, PathBuf)>,
     ) -> Result<()> {
         let own = RigFile { rig: nameplate()?, document: None };
         let RigFile { rig, document } = file.unwrap_or(&own);
-        let made: Vec<_> =
-            lines.iter().filter_map(|line| Some((&line.id, line.result.as_ref().ok()?))).collect();
         let asked = self.settings.rate;
         self.about(path, |progress, warnings| {
-            progress.begin("Writing the set", made.len() as u64);
-            let clips = made.iter().map(|&(id, spoken)| {
+            progress.begin("Writing the set", clips.len() as u64);
+            let clips = clips.into_iter().map(|(id, file)| {
                 let options = ClipOptions::default();
-                let clip = clips::read(&spoken.written.files[0], &options, &mut Warnings::new())?;
+                let clip = clips::read(&file, &options, &mut Warnings::new())?;
                 let rate = asked.or(clip.rate).unwrap_or(Rate::DEFAULT);
-                progress.advance(1).map(|()| (id.clone(), clip, rate))
+                progress.advance(1).map(|()| (id, clip, rate))
             });
             gltf::write_set(path, rig, document.as_ref(), clips, warnings)
         })

@@ -1,6 +1,37 @@
-//! Places written words on phones that were found without them, so that their tags still act.
+//! Places in time what the analysis did not: words that weren't aligned, and an offset.
 
-use mimique_speech::{Phone, Script, TimedWord, Timing, Word};
+use mimique_speech::{
+    Cue, Phone, Script, Sentence, SentenceKind, TimedPhone, TimedWord, Timing, Word,
+};
+
+/// The tags of a line with no words, such as a laugh, round one word that stands for all its sound.
+pub(super) fn over_the_whole(script: &Script) -> Option<Script> {
+    let word = Word {
+        text: String::new(),
+        pronunciations: Vec::new(),
+        guessed: false,
+        pause_after: false,
+    };
+    (!script.cues.is_empty()).then(|| Script {
+        words: vec![word],
+        sentences: vec![Sentence { words: 0..1, kind: SentenceKind::Statement }],
+        cues: script.cues.iter().map(|cue| Cue { words: 0..1, ..cue.clone() }).collect(),
+    })
+}
+
+/// The phones of `timing`, later by `offset` within the same duration.
+pub(super) fn shifted(timing: &Timing, offset: f64) -> Timing {
+    let end = timing.duration();
+    let before = TimedPhone::new(Phone::SIL, f64::NEG_INFINITY, 0.0);
+    let after = TimedPhone::new(Phone::SIL, end, f64::INFINITY);
+    let moved =
+        [before].into_iter().chain(timing.phones.iter().copied()).chain([after]).map(|timed| {
+            let [start, stop] =
+                [timed.start, timed.end].map(|time| (time + offset).clamp(0.0, end));
+            TimedPhone { start, end: stop, ..timed }
+        });
+    Timing { phones: moved.filter(|timed| timed.end > timed.start).collect(), words: Vec::new() }
+}
 
 /// A time for each word of `script`: its share, by length, of the time spent speaking.
 pub(super) fn words_over(script: &Script, timing: &Timing) -> Vec<TimedWord> {
@@ -22,8 +53,6 @@ pub(super) fn words_over(script: &Script, timing: &Timing) -> Vec<TimedWord> {
 
 #[cfg(test)]
 mod tests {
-    use mimique_speech::TimedPhone;
-
     use super::*;
 
     #[test]

@@ -56,7 +56,12 @@ pub(super) fn parse(text: &str) -> Result<Option<(Tag, usize)>> {
     let (name, attributes) = (written.to_lowercase(), &body[written.len()..]);
     let tag = match name.as_str() {
         "br" | "p" | "sprite" => Tag::Space,
-        "break" | "pause" => Tag::Pause,
+        "break" | "pause" if attributes.trim().is_empty() => Tag::Pause,
+        "break" | "pause" => {
+            let problem =
+                format!("<{name}> takes no attributes: a pause lasts as long as it is heard");
+            return Err(Error::input(problem, format!("write <{name}/>")));
+        }
         name if FORMATTING.contains(&name) => Tag::Nothing,
         _ if is_close && attributes.trim().is_empty() => Tag::Close(name),
         _ if is_close => {

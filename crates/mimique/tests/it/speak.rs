@@ -83,7 +83,8 @@ fn a_wrong_transcript_is_flagged_and_the_audio_is_followed() {
     desk.write("a.txt", "Bring me my purple umbrella before Monday morning, Pam.");
     let line = result(&desk, "speak a.wav -o a.json");
     assert_eq!(line["analysis"], "recognize");
-    assert!(desk.run("speak a.wav -o a.json").contains("a: low confidence"), "{line}");
+    let doubt = format!("warning: a: {} (confidence 0.", line["doubt"].as_str().unwrap());
+    assert!(desk.run("speak a.wav -o a.json").contains(&doubt), "{line}");
 }
 
 #[test]
@@ -206,4 +207,35 @@ fn mistakes_are_named() {
     desk.refuses(1, &speak("-o a.json"), &["ah.txt", "line 2"]);
     desk.write("ah.txt", "<emotion name=\"cross\">No.</emotion>");
     desk.refuses(1, &speak("-o a.json"), &["ah.txt", "line 1", "cross"]);
+}
+
+#[test]
+fn a_tag_round_no_words_covers_the_sound() {
+    let desk = Desk::empty();
+    desk.write("ah.wav", vowel(120.0));
+    desk.write("ah.txt", "<happy>(laughs)</happy>");
+    desk.run("speak ah.wav --analysis signal -o a.json");
+    let clip = clip(&desk, "a.json");
+    assert!(clip.words.is_empty() && clip.curve("mouthSmileLeft").unwrap().value_at(0.7) > 0.2);
+}
+
+#[test]
+fn the_offset_moves_mouth_letters() {
+    let desk = Desk::empty();
+    desk.write("ah.wav", vowel(120.0));
+    let opening = |offset: f32| {
+        desk.run(&format!("speak ah.wav --analysis signal --offset {offset} -o a.tsv"));
+        let text = desk.text("a.tsv");
+        text.lines().nth(1).unwrap().split('\t').next().unwrap().parse::<f32>().unwrap() - offset
+    };
+    let own = opening(0.0);
+    assert!([-0.2, 0.2].iter().all(|&offset| (opening(offset) - own).abs() < 0.011));
+}
+
+#[test]
+fn english_with_curly_quotes_reads_the_same_in_shift_jis() {
+    let desk = Desk::empty();
+    desk.write("a.txt", b"\x81\x67Don\x81\x66t go,\x81\x68 he said.");
+    desk.run("speak a.txt --analysis signal --no-voice -o a.json");
+    assert_eq!(words(&desk, "a.json"), "don't go he said");
 }

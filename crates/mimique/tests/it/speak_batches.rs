@@ -171,7 +171,7 @@ fn a_ledger_of_version_1_is_read_and_a_later_one_is_refused() {
     let ledger = include_str!("../fixtures/ledger-1.jsonl");
     desk.write("out/.mimique-ledger.jsonl", ledger);
     let errors = desk.run(&format!("{SPEAK} -o out/"));
-    assert!(errors.contains("a: low confidence (0.31): the transcript fits the audio poorly"));
+    assert!(errors.contains("a: the transcript fits the audio poorly (confidence 0.31)"));
     desk.write("out/.mimique-ledger.jsonl", ledger.replace("\"version\":1", "\"version\":2"));
     desk.refuses(1, &format!("{SPEAK} -o out/"), &["version 2", "upgrade"]);
 }
@@ -189,4 +189,64 @@ fn an_animation_set_holds_named_clips_and_no_geometry() {
         let own = clip(&desk, &format!("{name}.clips/act1/high.json"));
         assert_eq!(clip(&desk, "high.json").curves, own.curves);
     }
+}
+
+#[test]
+fn a_script_reads_the_same_as_spreadsheets_save_it() {
+    let desk = scripted("a,vo/low.wav,\"Oh, café.\",sad,7,no\n");
+    let line = format!("{SPEAK} -o out/");
+    desk.run(&line);
+    let saved = "sep=;\r\nAct one\r\n\r\nSpeaker;ID;Seed;Text;Audio;Emotion\r\nGuard;a;7.0;Oh, café.;vo\\low.wav;sad\r\n;;;;;\r\n";
+    let utf16: Vec<u8> =
+        "\u{feff}".encode_utf16().chain(saved.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    let windows_1252: Vec<u8> = saved.chars().map(|letter| letter as u8).collect();
+    for bytes in [utf16, windows_1252] {
+        desk.write("script.csv", bytes);
+        assert_eq!(states(&desk, &line), "a:unchanged");
+    }
+}
+
+#[test]
+fn exports_follow_the_edited_clips() {
+    let desk = scripted("a,vo/low.wav,,,,\nb,vo/low.wav,,,,yes\n");
+    desk.run(&format!("{SPEAK} --rig rig -o clips/"));
+    let export = format!("{SPEAK} --rig rig --edits clips --format glb -o export/");
+    let jaw = |name| clip(&desk, name).curve("jawOpen").unwrap().value_at(0.0);
+    for (owner, expected) in [("artist", 0.75), ("analysis", 0.0)] {
+        let curve =
+            format!(r#"{{"name":"jawOpen","owner":"{owner}","times":[0,1],"values":[0.75,0.75]}}"#);
+        let header = r#""format":"mimique-clip","version":1"#;
+        for name in ["clips/a.json", "clips/b.json"] {
+            desk.write(name, format!(r#"{{{header},"curves":[{curve}]}}"#));
+        }
+        desk.run(&export);
+        assert_eq!((jaw("export/a.glb"), jaw("export/b.glb")), (expected, 0.75));
+    }
+    desk.write("clips/a.json", desk.text("clips/a.json").replace("analysis", "Artist"));
+    desk.refuses(1, "speak vo/low.wav --analysis signal -o clips/a.json", &["artist's curves"]);
+}
+
+#[test]
+fn a_line_that_fails_stays_in_its_set() {
+    let desk = scripted("low,vo/low.wav,,,,\nhigh,vo/high.wav,,,,\n");
+    desk.run(&format!("{SPEAK} -o set.glb"));
+    let before = desk.read("set.glb");
+    desk.write("vo/high.wav", "");
+    desk.expect(1, &format!("{SPEAK} -o set.glb"));
+    assert!(desk.read("set.glb") == before);
+}
+
+#[test]
+fn what_may_be_lost_is_mentioned() {
+    let desk = scripted("");
+    desk.write("script.csv", "id,text,notes\na,Well, I never\n");
+    assert!(desk.run(&format!("{SPEAK} -o out/")).contains("a: its text may run on"));
+    desk.write("vo/notes.txt", "Record these again.");
+    let warnings = desk.run("speak vo --analysis signal -o out/");
+    assert!(warnings.contains("notes.txt: it has no recording"), "{warnings}");
+    desk.write("words/a.txt", "Hello.");
+    assert_eq!(states(&desk, "speak words --analysis signal --no-voice -o silent/"), "a:made");
+    let warnings = desk.run("speak words/a.txt --analysis signal --no-voice -o a.TextGrid");
+    assert!(!warnings.contains("warning"), "{warnings}");
+    assert!(desk.run("speak vo/low.wav --phones a.TextGrid -o b.json").contains("belong together"));
 }

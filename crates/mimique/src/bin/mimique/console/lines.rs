@@ -72,7 +72,7 @@ impl Console {
         let mut doubts: Vec<_> = doubts.collect();
         doubts.sort_by(|a, b| a.0.total_cmp(&b.0));
         for (confidence, id, doubt) in &doubts {
-            self.note(&format!("warning: {id}: low confidence ({confidence:.2}): {doubt}"));
+            self.note(&format!("warning: {id}: {doubt} (confidence {confidence:.2})"));
         }
         for error in lines.iter().filter_map(|line| line.result.as_ref().err()) {
             self.fail(error, BAD_INPUT);
@@ -107,7 +107,7 @@ impl Console {
         }
         let states = lines.iter().map(|line| line.result.as_ref().map(|spoken| spoken.state));
         let mut facts = vec![tally(states.map(|state| state.map_or("failed", state_name)))];
-        facts.extend((doubts > 0).then(|| format!("{doubts} of low confidence")));
+        facts.extend((doubts > 0).then(|| format!("{doubts} mismatched or of low confidence")));
         let analyses = tally(lines.iter().filter_map(heard).map(|heard| heard.analysis.name()));
         facts.extend((!analyses.is_empty()).then(|| format!("analysis: {analyses}")));
         let (lines, place) = (count(lines.len(), "line"), report.set.as_deref().unwrap_or(output));
