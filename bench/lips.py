@@ -70,7 +70,7 @@ class Lips:
 
     def report(self, name: str, clips: Path, labels: dict[str, list[Phone]], late: float) -> bool:
         """Prints a row, and says whether it meets the targets."""
-        shut, bitten, opened, least = [], [], [], np.inf
+        shut, bitten, openings, least = [], [], [], np.inf
         for line, phones in labels.items():
             points = self.play(clips / f"{line}.csv")
             gaps = points[:, :3, 1] - points[:, 3:6, 1]
@@ -84,9 +84,12 @@ class Lips:
                 elif phone.label in BITTEN:
                     bitten.append((bite[frames] <= 3).any())
                 elif phone.label in OPEN:
-                    opened.append((beyond[frames].mean(axis=1) >= 3).any())
+                    middle = round(((phone.start + phone.end) / 2 + late) * FPS)
+                    openings.append(beyond[min(middle, len(beyond) - 1)].mean())
+        opened = [opening >= 3 for opening in openings]
         shares = [f"{np.mean(hits):.1%} of {len(hits)}" for hits in (shut, bitten, opened)]
-        print(f"| {name} | {' | '.join(shares)} | {least:.2f} mm |", flush=True)
+        lengths = f"{np.median(openings):.1f} mm | {least:.2f} mm"
+        print(f"| {name} | {' | '.join(shares)} | {lengths} |", flush=True)
         return bool(np.mean(shut) >= 0.98 and np.mean(opened) >= 0.9 and least >= 0)
 
 
@@ -111,8 +114,8 @@ def main() -> None:
             timed([arguments.program, "speak", lines, *common, *flags], 1)
             return work / name
 
-        print("| Run | P, B, M shut | F, V on the teeth | Open vowels apart | Least gap |")
-        print("|---|---|---|---|---|\n| Target | 98% | | 90% | 0 mm |")
+        print("| Run | P, B, M shut | F, V on the teeth | Open vowels apart | Median | Least gap |")
+        print("|---|---|---|---|---|---|\n| Target | 98% | | 90% | | 0 mm |")
         met = [lips.report(name, speak(name, "--emotion", name), labels, 0) for name in EMOTIONS]
         for method, name in (("recognize", "no transcript"), ("signal", "no model")):
             lips.report(f"neutral, {name}", speak(method, "--analysis", method), labels, 0)

@@ -116,7 +116,7 @@ pub fn articulate(
         let targets = match glide {
             None => [Some((shape, start, end)), None],
             Some(glide) => {
-                [Some((shape, start, end - moving)), Some((glide, end + 0.01, end + 0.02))]
+                [Some((shape, start, end - moving)), Some((&glide[..], end + 0.01, end + 0.02))]
             }
         };
         for ((shape, start, end), rounding) in

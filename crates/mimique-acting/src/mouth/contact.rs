@@ -151,10 +151,11 @@ impl Lips {
         for hold in holds.iter().filter(|hold| hold.touch != Touch::TongueOnTeeth) {
             let (bands, shape) = (self.bands(Some(hold.touch)), shapes.of(hold.phone).0);
             let reach = hold.reach(grid);
+            room[hold.first..=hold.last].fill(0.0);
             for sample in hold.first..=hold.last {
                 let reading = pass.correct(stage, sample, &bands, Some(shape));
                 is_ajar |= hold.touch == Touch::Lips && largest(&bands.shortfall(&reading)) > AJAR;
-                room[sample] = 0.0;
+
                 // The changes at each end of the hold fade out beyond it.
                 let from = if sample == hold.first { reach.start } else { sample };
                 let to = if sample == hold.last { reach.end } else { sample + 1 };

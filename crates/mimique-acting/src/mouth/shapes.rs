@@ -111,9 +111,9 @@ impl Shapes {
     }
 
     /// The shape with which `phone` starts, and the one that it glides to, if any.
-    pub fn of(&self, phone: Phone) -> (&[(usize, f32)], Option<&[(usize, f32)]>) {
+    pub fn of(&self, phone: Phone) -> (&[(usize, f32)], Option<&Shape>) {
         let shapes = &self.phones[phone as usize];
-        (shapes.first().map_or(&[], |shape| shape), shapes.get(1).map(|shape| &shape[..]))
+        (shapes.first().map_or(&[], |shape| shape), shapes.get(1))
     }
 }
 
