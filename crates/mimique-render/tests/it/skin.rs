@@ -105,7 +105,17 @@ fn highlights_have_the_height_that_each_model_predicts_and_grow_at_grazing_angle
         [(SkinSpecular::Microfacet, two_lobes), (SkinSpecular::HeTorrance, lobe(0.5))]
     {
         assert_near([peak(model, 0.0) / expected], [1.0], 0.05);
-        assert!(peak(model, 1.3) > 10.0 * expected, "{model:?}");
+        // Aslant it grows by Fresnel's term over the cosine, less what the facets mask.
+        let cosine = 1.1f32.cos();
+        let unmasked = expected * (1.0 + 0.3 * 0.972 / 0.028 * (1.0 - cosine).powi(5)) / cosine;
+        let share = peak(model, 1.1) / unmasked;
+        if model == SkinSpecular::Microfacet {
+            assert!((0.8..1.0).contains(&share), "{share}");
+        } else {
+            // Waves of 550 nm on heights of 350 nm exceed geometric optics by 1/g + 2/g².
+            let g = (TAU * 350.0 / 550.0 * 2.0 * cosine).powi(2);
+            assert_near([share], [1.0 + 1.0 / g + 2.0 / (g * g)], 0.01);
+        }
     }
 }
 
