@@ -28,9 +28,9 @@ mod save;
 #[cfg(feature = "render")]
 mod sheet;
 mod smooth;
+mod speak;
 #[cfg(feature = "render")]
 mod stimuli;
-mod speak;
 mod surface;
 mod target;
 mod transfer;

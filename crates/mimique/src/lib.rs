@@ -126,9 +126,9 @@ pub mod speak {
 /// ```
 pub mod jobs {
     pub use mimique_jobs::{
-        BandageOptions, BlendSettings, Event, ExampleFile, ExpressionSet, FitSettings, Format, Info,
-        MirrorOptions, Outcome, Runner, Settings, SplitOptions, SurfaceSettings, TransferSettings,
-        WrapSettings, Written,
+        BandageOptions, BlendSettings, Event, ExampleFile, ExpressionSet, FitSettings, Format,
+        Info, MirrorOptions, Outcome, Runner, Settings, SplitOptions, SurfaceSettings,
+        TransferSettings, WrapSettings, Written,
     };
     pub use mimique_jobs::{DetailSettings, Detailed, Matching};
     #[cfg(feature = "render")]

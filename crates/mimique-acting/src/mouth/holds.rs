@@ -15,8 +15,6 @@ use crate::stage::{Grid, ease};
 const APPROACH: f64 = 0.06;
 const RELEASE: f64 = 0.05;
 
-/// Seconds for which lips stay shut beyond a phone. Its ends are known no better than that.
-const MARGIN: f64 = 0.01;
 /// A P of fewer seconds is all closure.
 const SHORTEST_STOP: f64 = 0.04;
 
@@ -81,9 +79,9 @@ pub fn holds(delivery: &Delivery, grid: Grid) -> Vec<Hold> {
         let (start, end) = match (touch, tail.phone) {
             (_, Phone::P) => {
                 let puff = (0.6 * (tail.end - tail.start - SHORTEST_STOP)).clamp(0.0, 0.045);
-                (head.start - MARGIN, tail.end + MARGIN - puff)
+                (head.start, tail.end - puff)
             }
-            (Touch::Lips, _) => (head.start - MARGIN, tail.end + MARGIN),
+            (Touch::Lips, _) => (head.start, tail.end),
             _ => (head.start + trim(0.15, 0.02), tail.end - trim(0.3, 0.03)),
         };
         let (start, end) = (start / grid.frame(), end / grid.frame());

@@ -93,6 +93,11 @@ fn landmarks(from: &Features, to: &Features) -> Option<Vec<[Vec2; 2]>> {
     Some(pairs.into_iter().map(|pair| pair.map(angles)).collect())
 }
 
+/// How far `point` lies below the line of a face's lips, or below their nearer corner.
+fn below_lips(face: &Face, point: Vec3) -> f32 {
+    face.features.lips.as_ref().map_or(0.0, |lips| lips.at(point.x)[1].y - point.y)
+}
+
 /// Carries `points` from one face to the like places on another.
 ///
 /// The shift in chart angles is a Gaussian process through the landmarks. Its
@@ -112,7 +117,12 @@ pub(super) fn carry(from: &Face, to: &Face, points: &[Vec3]) -> Option<Vec<Vec3>
     let carried = |&point: &Vec3| {
         let at = angles(point);
         let term = |i: usize| Vec2::new(across[i], up[i]) * kernel(at, pairs[i][0]);
-        to.chart.toward(at + (0..count).map(term).sum::<Vec2>())
+        let shifted = at + (0..count).map(term).sum::<Vec2>();
+        // Beside a long muzzle, the lips' shift would lift the jaw's markers to their level.
+        let least = 0.5 * below_lips(from, point);
+        let lowered = |step: u8| to.chart.toward(shifted - Vec2::Y * 0.01 * f32::from(step));
+        let low_enough = |&place: &Vec3| least <= 0.0 || below_lips(to, place) >= least;
+        (0..40).map(lowered).find(low_enough).unwrap_or_else(|| lowered(0))
     };
     Some(points.iter().map(carried).collect())
 }

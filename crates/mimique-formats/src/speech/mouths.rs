@@ -81,9 +81,9 @@ pub(super) fn choose(timing: &Timing, extended: &str) -> Vec<Mouth> {
     for (index, phone) in timing.phones.iter().enumerate() {
         let (first, second, weight) = wishes(phone, index > 0 && index + 1 < timing.phones.len());
         let (start, end) = (tick(phone.start), tick(phone.end).min(length));
-        for at in start..end {
+        for (at, slot) in wanted.iter_mut().enumerate().take(end).skip(start) {
             let letter = if 5 * (at - start) < 3 * (end - start) { first } else { second };
-            wanted[at] = (available(letter, extended), weight);
+            *slot = (available(letter, extended), weight);
         }
     }
     // The middle of a closure must be seen, however short it is.

@@ -155,6 +155,8 @@ fn a_rigs_own_markers_return_to_it_whatever_its_shape_and_size() {
     let face = rig.anatomy.closure(ClosureKind::Lips).unwrap().bounds(points).unwrap();
     let in_view = |&v: &usize| {
         points[v].x.abs() < face.size().x
+            // The neck and shoulders show beside the jaw, and are no part of the face.
+            && points[v].z > face.min.z - face.size().x
             && (-0.5..1.8).contains(&((points[v].y - face.min.y) / face.size().x))
             && index.cast(points[v] + Vec3::Z * 1e-4, Vec3::Z).is_none()
             && [&rig.anatomy.left_eye, &rig.anatomy.right_eye]

@@ -21,10 +21,10 @@ mod real_files;
 mod relax;
 #[cfg(feature = "render")]
 mod render;
-#[cfg(feature = "render")]
-mod stimuli;
+mod scans;
 mod speak;
 mod speak_batches;
-mod scans;
+#[cfg(feature = "render")]
+mod stimuli;
 mod transfer;
 mod wrap;
