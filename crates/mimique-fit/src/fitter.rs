@@ -14,7 +14,9 @@ use crate::observations::{Observations, Observed, Shortfall, frame_name, warn_of
 use crate::plan::{Plan, head_bounds};
 use crate::relaxed::{self, Relaxed};
 use crate::windows::Windows;
-use crate::{Fit, FitOptions, GazeSource, HeadMotion, Initial, Role, controls, smoothing};
+use crate::{
+    Fit, FitOptions, GazeSource, HeadMotion, Initial, Role, controls, manifold, smoothing,
+};
 
 /// A pass that changes no control by more than this is the last, in an ordinary and an exact fit.
 const SETTLED: [f64; 2] = [1e-2, 1e-3];
@@ -33,6 +35,8 @@ pub fn fit(
 pub struct Fitter<'a> {
     pub(crate) rig: &'a Rig,
     pub(crate) relaxed: Option<Relaxed>,
+    /// A muscle rig without its autoencoder.
+    direct: Option<Rig>,
     /// With the terms that an exact fit leaves out switched off.
     pub(crate) options: FitOptions,
     /// Empty until something needs it.
@@ -82,9 +86,9 @@ impl<'a> Fitter<'a> {
             if !std::mem::take(&mut options.regularization).is_empty() {
                 warnings.push(WarningKind::Dropped, "an exact fit ignores regularisation");
             }
-            if options.gaze.source == GazeSource::Auto {
-                options.gaze.source = GazeSource::Fit;
-            }
+        }
+        if options.gaze.source == GazeSource::Auto && (options.exact || rig.muscles.is_some()) {
+            options.gaze.source = GazeSource::Fit;
         }
         let roles = controls::roles(&rig.graph, &options, warnings);
         if roles.iter().all(|&role| role == Role::Excluded) {
@@ -96,9 +100,11 @@ impl<'a> Fitter<'a> {
         };
         initial.iter().for_each(|binding| binding.report(warnings));
         let (anatomy, for_meshes, for_markers) = Default::default();
+        let relaxed = Relaxed::new(rig);
         Ok(Self {
             rig,
-            relaxed: Relaxed::new(rig),
+            direct: manifold::stand_in(relaxed.as_ref().map_or(rig, |relaxed| &relaxed.stand_in)),
+            relaxed,
             options,
             anatomy,
             head,
@@ -119,7 +125,8 @@ impl<'a> Fitter<'a> {
 
     /// The rig that the solver differentiates.
     fn solved_rig(&self) -> &Rig {
-        self.relaxed.as_ref().map_or(self.rig, |relaxed| &relaxed.stand_in)
+        let relaxed = self.relaxed.as_ref().map(|relaxed| &relaxed.stand_in);
+        self.direct.as_ref().or(relaxed).unwrap_or(self.rig)
     }
 
     pub(crate) fn anatomy(&self) -> &Anatomy {

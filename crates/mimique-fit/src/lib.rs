@@ -16,6 +16,7 @@ mod fitter;
 mod frame;
 mod gaze;
 mod gram;
+mod manifold;
 mod markers;
 mod mesh_take;
 mod metric;

@@ -8,6 +8,7 @@ use mimique_rig::{Anatomy, Rig, TakeKind};
 use crate::closure::Closures;
 use crate::controls::{Column, columns};
 use crate::gaze::Gaze;
+use crate::manifold::Manifold;
 use crate::{FitOptions, Role};
 
 /// The size of an adult's head by [`Rig::head_size`], in millimetres.
@@ -20,6 +21,7 @@ pub struct Plan {
     pub columns: Vec<Column>,
     pub gaze: Gaze,
     pub closures: Closures,
+    pub manifold: Option<Manifold>,
     /// A millimetre, scaled to this head. Energies are mean squares of it.
     pub unit: f64,
     /// The middle of the head.
@@ -57,8 +59,13 @@ impl Plan {
         // Markers don't show where lips and lids meet.
         let closures = if is_mesh { &anatomy.closures[..] } else { &[] };
         let distance = options.closure_distance_mm * unit;
+        let mut columns = columns(&rig.graph, &roles, options);
+        let manifold = Manifold::new(rig, &columns)?;
+        // Strains have links, but their energy has one hollow.
+        columns.iter_mut().for_each(|column| column.winding &= manifold.is_none());
         Ok(Self {
-            columns: columns(&rig.graph, &roles, options),
+            columns,
+            manifold,
             closures: Closures::new(rig, closures, options.closure_weight, distance, unit),
             center: head.center().as_dvec3(),
             roles,

@@ -5,6 +5,7 @@
 
 pub(crate) mod anatomy;
 pub(crate) mod graph;
+mod muscles;
 mod relaxation;
 
 use std::collections::{HashMap, HashSet};
@@ -17,6 +18,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use anatomy::AnatomyRecord;
 use graph::NodeRecord;
+use muscles::MusclesRecord;
 use relaxation::RelaxationRecord;
 
 /// The newest version that this build reads, and the one that it writes.
@@ -24,7 +26,7 @@ const VERSION: u32 = 1;
 
 const DAMAGED: &str = "export the rig again, or remove its stored description";
 
-/// A rig's face graph, relaxations, joint drives, stated anatomy, aliases and phoneme map.
+/// A rig's face graph, relaxations, joint drives, stated anatomy, aliases, phoneme map and muscles.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Description {
     #[serde(deserialize_with = "known_version")]
@@ -41,6 +43,8 @@ pub struct Description {
     aliases: Vec<AliasRecord>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     phonemes: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    muscles: Option<MusclesRecord>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -146,6 +150,7 @@ impl Description {
             anatomy: AnatomyRecord::of(&rig.anatomy),
             aliases: rig.aliases.iter().map(alias).collect(),
             phonemes: rig.phonemes.clone(),
+            muscles: rig.muscles.as_ref().map(MusclesRecord::of),
         }
     }
 
@@ -197,9 +202,11 @@ impl Description {
         let relaxations = self.relaxations.iter().map(|record| record.to_relaxation(find));
         let mut relaxations = relaxations.collect::<Result<Vec<_>>>()?;
         let (mut graph, mut anatomy) = (FaceGraph::new(nodes)?, self.anatomy.to_anatomy()?);
+        let mut muscles = self.muscles.as_ref().map(MusclesRecord::to_muscles).transpose()?;
         let mut exchange = |rig: &mut Rig| {
             swap(&mut rig.graph, &mut graph);
             swap(&mut rig.relaxations, &mut relaxations);
+            swap(&mut rig.muscles, &mut muscles);
             swap(&mut rig.anatomy, &mut anatomy);
             swap(&mut rig.skeleton.joints, &mut joints);
             rig.shapes.iter_mut().zip(&mut shape_nodes).for_each(|(s, n)| swap(&mut s.node, n));

@@ -17,12 +17,15 @@ mod fit;
 mod format;
 mod info;
 mod landmarks;
+#[cfg(feature = "muscle")]
+mod muscle;
 mod open;
 mod page;
 #[cfg(feature = "render")]
 mod render;
 #[cfg(feature = "render")]
 pub mod report;
+mod retarget;
 mod runner;
 mod save;
 #[cfg(feature = "render")]
@@ -44,8 +47,11 @@ pub use detail::{DetailSettings, Detailed};
 pub use fit::FitSettings;
 pub use format::Format;
 pub use info::Info;
+#[cfg(feature = "muscle")]
+pub use muscle::MuscleSettings;
 #[cfg(feature = "render")]
 pub use render::{HeadView, Moment, RenderSettings, RenderView, Rendered};
+pub use retarget::{RetargetSettings, SpliceOptions};
 pub use runner::{Event, Outcome, Runner, Settings, Written};
 pub use speak::{
     ActingOptions, Analysis, Heard, LineOutcome, LineState, RhubarbOptions, SpeakReport,

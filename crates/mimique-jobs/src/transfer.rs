@@ -88,12 +88,7 @@ impl Runner {
         self.about(rig, |_, _| options.check(&template))?;
         let examples = self.open_examples(&settings.examples, &template, &file.rig)?;
 
-        // On a mirrored face, each vertex's twin is on the other side, and so would its shapes be.
-        let swaps_sides = |twin: &Twin| {
-            twin.is_mirrored(&template.mesh.points, &file.rig.mesh.points)
-                && !template.find_anatomy().closures.is_empty()
-        };
-        let twin = Twin::find(&template.mesh, &file.rig.mesh).filter(|twin| !swaps_sides(twin));
+        let twin = Twin::of_heads(&template, &file.rig);
         let given = settings.landmarks.as_deref();
         let surveys = (twin.is_none() || settings.write_landmarks.is_some())
             .then(|| self.survey_both((rig, &template), (head, &file.rig), given))

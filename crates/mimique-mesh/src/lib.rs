@@ -17,6 +17,7 @@ mod surface_point;
 mod tangents;
 mod texture;
 mod topology;
+mod tube;
 mod volume;
 mod ways;
 
@@ -34,5 +35,6 @@ pub use surface_point::SurfacePoint;
 pub use tangents::corner_tangents;
 pub use texture::{Bitmap, Image, Texels, Texture, Wrap, linear_from_srgb, srgb_from_linear};
 pub use topology::{Adjacency, area_normal, pieces, vertex_normals};
+pub use tube::{TUBE_SIDES, tube};
 pub use volume::Volume;
 pub use ways::Way;

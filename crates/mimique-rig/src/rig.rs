@@ -4,7 +4,9 @@ use glam::{DAffine3, Vec3};
 use mimique_core::{Error, Result};
 use mimique_mesh::{Bounds, Mesh, Pose};
 
-use crate::{Anatomy, FaceGraph, FileSpace, Groom, Neck, Node, Relaxation, Relaxers, Skeleton};
+use crate::{
+    Anatomy, FaceGraph, FileSpace, Groom, Muscles, Neck, Node, Relaxation, Relaxers, Skeleton,
+};
 
 /// Offsets of some vertices from the neutral mesh.
 #[derive(Clone, Debug, PartialEq)]
@@ -112,6 +114,8 @@ pub struct Rig {
     pub skeleton: Skeleton,
     /// Fur and hair.
     pub grooms: Vec<Groom>,
+    /// The curves and known poses of a muscle rig.
+    pub muscles: Option<Muscles>,
     /// The parts that the rig's maker stated. The rest is found from the shapes when needed.
     pub anatomy: Anatomy,
     /// Names that override the vocabulary when a clip plays on this rig.
@@ -182,6 +186,9 @@ impl Rig {
             if let Some(flaw) = groom.flaw(vertex_count) {
                 return Err(fail(flaw).at(format!("groom \"{}\"", groom.name)));
             }
+        }
+        if let Some(flaw) = self.muscles.as_ref().and_then(|muscles| muscles.flaw(vertex_count)) {
+            return Err(fail(flaw.into()));
         }
         self.anatomy.flaw(vertex_count).map_or(Ok(()), |flaw| Err(fail(flaw)))
     }

@@ -35,6 +35,7 @@ pub(crate) fn carry(
 /// Moves all that `rig` says of its vertices to their copies.
 fn renumber_vertices(rig: &mut Rig, twin: &Twin) {
     let count = rig.mesh.points.len();
+    rig.muscles = None;
     let originals = || twin.originals().iter().map(|original| original.map(|v| v as usize));
     rig.shapes.par_iter_mut().for_each(|shape| {
         let mut dense = vec![Vec3::ZERO; count];

@@ -29,6 +29,15 @@ pub struct Twin {
 }
 
 impl Twin {
+    /// As [`Twin::find`], for two heads. A mirrored face is no twin: each vertex's copy is on the
+    /// other side, and so would its shapes be.
+    pub fn of_heads(template: &mimique_rig::Rig, head: &mimique_rig::Rig) -> Option<Self> {
+        Self::find(&template.mesh, &head.mesh).filter(|twin| {
+            !twin.is_mirrored(&template.mesh.points, &head.mesh.points)
+                || template.find_anatomy().closures.is_empty()
+        })
+    }
+
     /// The pairing, if `copy` has the topology of `original`. Loose vertices and faces that have
     /// no three corners don't count.
     pub fn find(original: &Mesh, copy: &Mesh) -> Option<Self> {

@@ -40,7 +40,8 @@
 //! Only what this crate exports is a promised interface. The other `mimique-*`
 //! crates may change in any release.
 //!
-//! The feature `render`, on by default, adds pictures, films, stimuli and reports.
+//! The feature `render`, on by default, adds pictures, films, stimuli and reports. The feature
+//! `muscle`, also on by default, adds the building and editing of muscle rigs.
 
 pub use glam;
 #[doc(inline)]
@@ -61,7 +62,8 @@ pub mod rig {
     pub use mimique_rig::vocabulary::Side;
     pub use mimique_rig::{
         Alias, Anatomy, Axes, Closure, ClosureKind, Control, Drive, Eyeball, FaceGraph, FileSpace,
-        Joint, Link, LinkFunction, Node, Op, Relaxation, Shape, Skeleton, Skin, Station, Units,
+        Joint, Link, LinkFunction, Muscle, Muscles, Node, Op, Relaxation, Shape, Skeleton, Skin,
+        Station, Units,
     };
 }
 
@@ -111,6 +113,23 @@ pub mod speak {
     pub use mimique_speech::Phone;
 }
 
+/// How muscle rigs are built, and the editing of their poses.
+///
+/// ```no_run
+/// # use mimique::{jobs::Runner, muscle::{Library, Poser}};
+/// let rig = Runner::default().open_rig("actor.glb")?;
+/// let (poser, mut pose) = (Poser::new(&rig)?, rig.graph.defaults());
+/// poser.set_strain(&mut pose, "zygomatic", -0.1)?;
+/// let mut library = Library::new(&poser);
+/// library.add_pose(&poser, "smile", &pose)?;
+/// let points = rig.pose(&pose);
+/// # Ok::<(), mimique::Error>(())
+/// ```
+#[cfg(feature = "muscle")]
+pub mod muscle {
+    pub use mimique_muscle::{Atlas, BuildOptions, BuildReport, Library, Poser, learn};
+}
+
 /// Work from files to files. Each job is a method of [`Runner`](jobs::Runner).
 ///
 /// ```no_run
@@ -125,12 +144,14 @@ pub mod speak {
 /// # Ok::<(), mimique::Error>(())
 /// ```
 pub mod jobs {
+    #[cfg(feature = "muscle")]
+    pub use mimique_jobs::MuscleSettings;
     pub use mimique_jobs::{
         BandageOptions, BlendSettings, Event, ExampleFile, ExpressionSet, FitSettings, Format,
         Info, MirrorOptions, Outcome, Runner, Settings, SplitOptions, SurfaceSettings,
         TransferSettings, WrapSettings, Written,
     };
-    pub use mimique_jobs::{DetailSettings, Detailed, Matching};
+    pub use mimique_jobs::{DetailSettings, Detailed, Matching, RetargetSettings, SpliceOptions};
     #[cfg(feature = "render")]
     pub use mimique_jobs::{
         HeadView, LiveSettings, Moment, Presented, RenderSettings, RenderView, Rendered, Stimuli,

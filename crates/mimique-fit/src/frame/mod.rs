@@ -88,6 +88,8 @@ pub struct Restraint {
     pub quadratic: f64,
     /// The same for a cost that grows in proportion, which keeps idle controls at exactly zero.
     pub linear: f64,
+    /// The energy of one deviation from the poses that a muscle rig knows.
+    pub doubt: f64,
 }
 
 /// Solves consecutive frames, each starting from the last one's answer.
@@ -247,9 +249,12 @@ impl<'a> FrameSolver<'a> {
         self.state.set_controls(&self.controls);
         let mut quadratic = derivatives.then_some(&mut self.quadratic);
         quadratic.iter_mut().for_each(|quadratic| quadratic.reset(self.state.columns()));
-        let energy = data.evaluate(&self.state, quadratic.as_deref_mut());
+        let mut energy = data.evaluate(&self.state, quadratic.as_deref_mut());
         if let Some(quadratic) = &quadratic {
             self.stiffness.iter_mut().enumerate().for_each(|(i, to)| *to = quadratic.hessian[i][i]);
+        }
+        if let Some(manifold) = &self.plan.manifold {
+            energy += manifold.evaluate(&self.x, self.restraint.doubt, quadratic.as_deref_mut());
         }
         if self.prefitting {
             energy

@@ -200,7 +200,7 @@ impl Observations for MarkerTake<'_> {
 
     fn restraint(&self) -> Restraint {
         let each = self.misfit / self.rest.len() as f64;
-        Restraint { quadratic: each / USUAL_VALUE.powi(2), linear: each / USUAL_VALUE }
+        Restraint { quadratic: each / USUAL_VALUE.powi(2), linear: each / USUAL_VALUE, doubt: each }
     }
 
     fn markers(&self) -> Vec<(String, SurfacePoint)> {

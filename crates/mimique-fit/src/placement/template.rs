@@ -98,6 +98,13 @@ fn below_lips(face: &Face, point: Vec3) -> f32 {
     face.features.lips.as_ref().map_or(0.0, |lips| lips.at(point.x)[1].y - point.y)
 }
 
+/// How far `point` lies above a face's eyes, as a share of their height above its lips.
+fn above_eyes(face: &Face, point: Vec3) -> f32 {
+    let height = |outline: &Option<Outline>| Some(outline.as_ref()?.across(0.5)[0].y);
+    let heights = height(&face.features.eyes[0]).zip(height(&face.features.lips));
+    heights.map_or(0.0, |(eyes, lips)| (point.y - eyes) / (eyes - lips))
+}
+
 /// Carries `points` from one face to the like places on another.
 ///
 /// The shift in chart angles is a Gaussian process through the landmarks. Its
@@ -119,10 +126,13 @@ pub(super) fn carry(from: &Face, to: &Face, points: &[Vec3]) -> Option<Vec<Vec3>
         let term = |i: usize| Vec2::new(across[i], up[i]) * kernel(at, pairs[i][0]);
         let shifted = at + (0..count).map(term).sum::<Vec2>();
         // Beside a long muzzle, the lips' shift would lift the jaw's markers to their level.
-        let least = 0.5 * below_lips(from, point);
-        let lowered = |step: u8| to.chart.toward(shifted - Vec2::Y * 0.01 * f32::from(step));
-        let low_enough = |&place: &Vec3| least <= 0.0 || below_lips(to, place) >= least;
-        (0..40).map(lowered).find(low_enough).unwrap_or_else(|| lowered(0))
+        // And a forehead that slopes back would leave its own markers on the brow.
+        let (beyond, way): (fn(&Face, Vec3) -> f32, _) =
+            if above_eyes(from, point) > 0.0 { (above_eyes, 0.01) } else { (below_lips, -0.01) };
+        let least = 0.5 * beyond(from, point);
+        let moved = |step: u8| to.chart.toward(shifted + Vec2::Y * way * f32::from(step));
+        let far_enough = |&place: &Vec3| least <= 0.0 || beyond(to, place) >= least;
+        (0..40).map(moved).find(far_enough).unwrap_or_else(|| moved(0))
     };
     Some(points.iter().map(carried).collect())
 }

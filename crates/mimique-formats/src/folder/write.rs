@@ -80,6 +80,11 @@ pub fn write_rig(
              which other programs won't read; write a .glb to keep them all",
         );
     }
+    if rig.muscles.is_some() {
+        lose(
+            "a folder plays clips, but lacks the curves and poses that fitting and editing a muscle rig need; write a .glb",
+        );
+    }
     if format != MeshFormat::Obj && !(rig.mesh.materials.is_empty() && rig.mesh.groups.is_empty()) {
         lose("PLY can't hold the mesh's materials and groups; write OBJ to keep them");
     }

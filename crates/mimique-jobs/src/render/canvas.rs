@@ -89,17 +89,17 @@ impl Canvas {
         }
     }
 
-    /// Draws the colours of errors from zero to `top` metres along the foot of `cell`.
-    pub fn legend(&mut self, cell: u32, top: f32) {
+    /// Draws the scale of colours along the foot of `cell`, between the names of its ends.
+    pub fn legend(&mut self, cell: u32, [least, label]: [&str; 2]) {
         let [width, height] = self.cell.map(|side| side / self.dot());
-        let label = format!("{} mm", (f64::from(top) * 1e7).round() / 1e4);
-        let (start, line) = (8 + LETTER_PIXELS, height.saturating_sub(4 + LETTER_PIXELS));
+        let (start, line) =
+            (8 + LETTER_PIXELS * least.len() as u32, height.saturating_sub(4 + LETTER_PIXELS));
         let end = width.saturating_sub(8 + LETTER_PIXELS * label.len() as u32).max(start);
-        self.write(cell, [4, line], "0");
+        self.write(cell, [4, line], least);
         for x in start..end {
             let color = error_color((x - start) as f32 / (end - start) as f32);
             (line..line + LETTER_PIXELS).for_each(|y| self.fill(cell, [x, y], color));
         }
-        self.write(cell, [end + 4, line], &label);
+        self.write(cell, [end + 4, line], label);
     }
 }

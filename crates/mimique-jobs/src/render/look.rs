@@ -59,7 +59,7 @@ impl RenderSettings {
         shot.lighting = self.lighting()?;
         shot.view = match self.view {
             RenderView::Shaded => View::Shaded,
-            RenderView::Clay | RenderView::Error => View::Clay,
+            RenderView::Clay | RenderView::Error | RenderView::Muscles => View::Clay,
             RenderView::Wireframe => View::Wireframe,
         };
         let linear = |code| linear_from_srgb(f32::from(code) / 255.0);

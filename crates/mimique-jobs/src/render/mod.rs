@@ -8,6 +8,7 @@ mod reference;
 mod settings;
 mod shoot;
 mod stage;
+mod strains;
 
 use std::path::Path;
 
@@ -22,6 +23,7 @@ use output::Destination;
 use playback::{Playback, control_values};
 use reference::Reference;
 pub use settings::{HeadView, Moment, RenderSettings, RenderView};
+use strains::Strains;
 
 /// What was drawn, and by what.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,6 +48,8 @@ struct Subject<'a> {
     /// What the clip came from, or else the rig.
     source: &'a Path,
     reference: Option<Reference>,
+    /// The curves that `rig` has been given, in the view of the muscles.
+    strains: Option<&'a Strains>,
 }
 
 impl Runner {
@@ -116,7 +120,10 @@ impl Runner {
             let values = |(name, value): &(String, f64)| control_values(rig, name, *value).ok();
             playback.held.extend(settings.controls.iter().filter_map(values).flatten());
         }
-        let subject = Subject { rig: &rig, playback, source, reference };
+        let strains = (settings.view == RenderView::Muscles).then(|| Strains::new(&rig));
+        let strains = strains.transpose().map_err(|error| error.in_file(rig_path))?;
+        let (rig, strains) = (strains.as_ref().map_or(&rig, |own| &own.rig), strains.as_ref());
+        let subject = Subject { rig, playback, source, reference, strains };
         self.draw(&Gpu::new()?, (&subject, rig_path), &destination, settings)
     }
 
@@ -130,7 +137,7 @@ impl Runner {
     ) -> Result<Rendered> {
         let destination = Destination::new(output, "film".as_ref(), settings)?;
         let playback = Playback::new(rig, clip, settings.intensity);
-        let subject = Subject { rig, playback, source: output, reference: None };
+        let subject = Subject { rig, playback, source: output, reference: None, strains: None };
         self.draw(gpu, (&subject, output), &destination, settings)
     }
 }

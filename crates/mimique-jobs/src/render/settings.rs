@@ -138,6 +138,8 @@ pub enum RenderView {
     Wireframe,
     /// Coloured by their distance from the reference.
     Error,
+    /// In grey, under the curves of a muscle rig, which are coloured by their strains.
+    Muscles,
 }
 
 impl RenderSettings {
@@ -173,6 +175,8 @@ impl RenderSettings {
             ("a picture needs at least one pixel", "give --size as 1280x720")
         } else if self.view == RenderView::Error && self.reference.is_none() {
             ("an error map needs something to differ from", "name it with --reference")
+        } else if self.view == RenderView::Muscles && self.reference.is_some() {
+            ("the view of the muscles shows no reference", "drop --reference")
         } else if self.sheet && (self.reference.is_some() || self.moment.is_some()) {
             ("a sheet shows neither a reference nor one moment", "drop --sheet or the other flag")
         } else if self.moment.is_some() && is_part {

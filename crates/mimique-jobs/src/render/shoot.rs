@@ -175,6 +175,7 @@ impl Runner {
             wind: Vec3::from(settings.wind),
             is_following: settings.head == HeadView::Followed || settings.sheet,
             beside,
+            strains: subject.strains,
             seconds: Vec::new(),
             squared_errors: Vec::new(),
         };

@@ -10,6 +10,7 @@ use mimique_render::{Scene, Shot, View};
 use super::canvas::{self, Canvas};
 use super::playback::{Playback, lead_up};
 use super::reference::Comparison;
+use super::strains::{self, Strains};
 
 /// The reference's side of the stage.
 pub(super) struct Beside<'a> {
@@ -29,6 +30,7 @@ pub(super) struct Stage<'a> {
     pub rest_target: Vec3,
     pub is_following: bool,
     pub beside: Option<Beside<'a>>,
+    pub strains: Option<&'a Strains>,
     /// The seconds that each frame took to pose and draw.
     pub seconds: Vec<f64>,
     /// The mean squared error of each frame.
@@ -58,6 +60,9 @@ impl Stage<'_> {
         if self.is_following {
             self.shot.camera.target = self.target(playback, time);
         }
+        if let Some(strains) = self.strains {
+            self.shot.view = strains.view(&playback.controls(time));
+        }
         playback.pose(&mut self.scene, time)?;
         self.scene.render(&self.shot)
     }
@@ -71,6 +76,12 @@ impl Stage<'_> {
     pub fn frame(&mut self, playback: &Playback, time: f64) -> Result<Pixels> {
         let started = Instant::now();
         let pixels = match self.beside {
+            None if self.strains.is_some() => {
+                let mut canvas = self.canvas(1, 1);
+                canvas.place(0, &self.draw(playback, time)?, "");
+                canvas.legend(0, strains::ENDS);
+                canvas.pixels
+            }
             None => canvas::pixels(&self.draw(playback, time)?, self.is_linear),
             Some(_) => self.compared(playback, time)?,
         };
@@ -101,7 +112,7 @@ impl Stage<'_> {
         (shot.view, shot.fur) = (View::Error { values: errors.into(), top: *top }, false);
         let caption = format!("error, RMS {:.2} mm", squared.sqrt() * 1e3);
         canvas.place(panels - 1, &self.scene.render(&shot)?, &caption);
-        canvas.legend(panels - 1, *top);
+        canvas.legend(panels - 1, ["0", &format!("{} mm", (f64::from(*top) * 1e7).round() / 1e4)]);
         Ok(canvas.pixels)
     }
 

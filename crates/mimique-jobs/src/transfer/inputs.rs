@@ -62,7 +62,7 @@ impl Runner {
     }
 
     /// Reads a mesh that shows a pose of `rig`, and so shares its units and axes.
-    pub(super) fn open_pose(&mut self, path: &Path, rig: &Rig) -> Result<Rig> {
+    pub(crate) fn open_pose(&mut self, path: &Path, rig: &Rig) -> Result<Rig> {
         let mut reader = Self { settings: Default::default(), ..self.aside() };
         if !Content::of(path)?.states_units() {
             reader.settings.units = Some(rig.space.units);

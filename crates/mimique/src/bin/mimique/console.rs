@@ -65,6 +65,14 @@ impl Console {
         self.note(line);
     }
 
+    /// Says something of a result, unless quiet.
+    #[cfg(feature = "muscle")]
+    pub fn inform(&self, line: &str) {
+        if !self.quiet {
+            self.note(line);
+        }
+    }
+
     /// Shows the warnings that are new.
     pub fn warn(&mut self, warnings: &Warnings) {
         for warning in &warnings[self.warnings_shown..] {

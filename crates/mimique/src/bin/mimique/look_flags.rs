@@ -91,6 +91,8 @@ enum View {
     Wireframe,
     /// Only the distance from --reference
     Error,
+    /// A muscle rig's curves, coloured by strain
+    Muscles,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -140,6 +142,7 @@ impl Look {
             View::Clay => RenderView::Clay,
             View::Wireframe => RenderView::Wireframe,
             View::Error => RenderView::Error,
+            View::Muscles => RenderView::Muscles,
         };
         settings.he_torrance = surface.specular == Specular::HeTorrance;
         settings.supersampling = surface.supersampling;

@@ -17,12 +17,16 @@ mod landmarks;
 #[cfg(feature = "render")]
 mod look_flags;
 mod mirror;
+#[cfg(feature = "muscle")]
+mod muscle;
 mod relax;
 #[cfg(feature = "render")]
 mod render;
 mod repair;
+mod retarget;
 mod smooth;
 mod speak;
+mod splice;
 mod split;
 #[cfg(feature = "render")]
 mod stimuli;
@@ -77,6 +81,10 @@ enum Command {
     Smooth(smooth::Args),
     Speak(Box<speak::Args>),
     Blend(blend::Args),
+    Retarget(retarget::Args),
+    Splice(splice::Args),
+    #[cfg(feature = "muscle")]
+    Muscle(Box<muscle::Args>),
     Transfer(transfer::Args),
     Wrap(wrap::Args),
     Detail(detail::Args),
@@ -120,6 +128,10 @@ fn run(cli: Cli, runner: &mut Runner, console: &mut Console) -> Result<()> {
         Command::Speak(args) => args.run(runner, console),
         Command::Smooth(args) => args.run(runner, console),
         Command::Blend(args) => args.run(runner, console),
+        Command::Retarget(args) => args.run(runner, console),
+        Command::Splice(args) => args.run(runner, console),
+        #[cfg(feature = "muscle")]
+        Command::Muscle(args) => args.run(runner, console),
         Command::Transfer(args) => args.run(runner, console),
         Command::Wrap(args) => args.run(runner, console),
         Command::Detail(args) => args.run(runner, console),
@@ -167,7 +179,9 @@ mod tests {
                 format!("mimique {} ", command.get_name()).replace("mimique mimique", "mimique");
             let manual: String =
                 pages.iter().filter(|page| page.contains(&usage)).cloned().collect();
-            for flag in command.get_arguments().filter_map(clap::Arg::get_long) {
+            let nested = command.get_subcommands().filter(|_| command.get_name() != "mimique");
+            let arguments = nested.chain([command]).flat_map(clap::Command::get_arguments);
+            for flag in arguments.filter_map(clap::Arg::get_long) {
                 let mentioned = [' ', '`'].map(|end| manual.contains(&format!("--{flag}{end}")));
                 assert!(mentioned.contains(&true), "no page on {usage}has --{flag}");
             }

@@ -1,0 +1,90 @@
+//! Changes which poses a model's autoencoder takes to be on model.
+
+use mimique_core::{Error, Progress, Result};
+use mimique_rig::{KnownPose, PoseKind, Rig};
+use mimique_sparse::Dense;
+
+use crate::autoencoder;
+
+/// The share of the weight that one added pose has, and that all those of one call have at most.
+const ADDED: [f32; 2] = [0.01, 0.25];
+/// A known pose goes when it holds more than this share of a removed one.
+const HOLDS: f64 = 0.2;
+/// The fewest poses that must be left, and the most that may be barred.
+const FEWEST: usize = 20;
+const MOST_BARRED: usize = 64;
+
+/// `rig` with an autoencoder that has learnt the poses `added`, and forgotten those `removed`.
+///
+/// Each pose is a value for every control. Known poses that contain a removed one go with it.
+pub fn learn(
+    rig: &Rig,
+    added: &[Vec<f64>],
+    removed: &[Vec<f64>],
+    progress: &Progress,
+) -> Result<Rig> {
+    let (layer, muscles) = rig.muscle_parts()?;
+    let vector = |controls: &Vec<f64>| {
+        let mut folded = controls.clone();
+        folded.resize(rig.graph.controls().len(), 0.0);
+        layer.fold(&rig.graph, &mut folded);
+        layer.controls.iter().map(|&control| folded[control]).collect::<Vec<_>>()
+    };
+    let stored = |kind, weight, vector: &[f64]| {
+        KnownPose::new(kind, weight, vector.iter().map(|&v| v as f32).collect())
+    };
+    let mut muscles = muscles.clone();
+    let removed: Vec<_> = removed.iter().map(vector).collect();
+    let size = |vector: &[f64]| vector.iter().map(|value| value * value).sum::<f64>();
+    let largest = removed.iter().map(|vector| size(vector)).fold(0.0, f64::max);
+    // The frames on the way to a pose are near rest, and must stay.
+    let mut left: Vec<_> =
+        removed.into_iter().filter(|v| size(v) > (0.3 * largest).max(1e-6)).collect();
+    left.sort_by(|a, b| size(a).total_cmp(&size(b)));
+    while let Some(pose) = left.pop() {
+        let mut share = Vec::new();
+        for _ in 0..4 {
+            share = share_of(&pose, &muscles.moments(), layer.controls.len());
+            muscles.poses.retain(|known| {
+                known.kind == PoseKind::Barred || held(&share, &known.values) <= HOLDS
+            });
+        }
+        left.retain(|other| held(&share, other) < 0.5);
+        muscles.poses.push(stored(PoseKind::Barred, 0.0, &pose));
+    }
+    let barred = muscles.poses.iter().filter(|pose| pose.kind == PoseKind::Barred).count();
+    if muscles.poses.len() - barred < FEWEST || barred > MOST_BARRED {
+        let problem = "removing so many poses would leave too little to learn from";
+        return Err(Error::input(problem, "remove only the few that are off model"));
+    }
+    let total: f32 = muscles.poses.iter().map(|pose| pose.weight).sum();
+    let weight = total * ADDED[0].min(ADDED[1] / added.len() as f32);
+    let added: Vec<_> = added.iter().map(vector).collect();
+    let (moments, width) = (muscles.moments(), layer.controls.len());
+    muscles.poses.retain(|known| {
+        let barred: Vec<f64> = known.values.iter().map(|&value| value.into()).collect();
+        let is_wanted = || {
+            let share = share_of(&barred, &moments, width);
+            added.iter().any(|pose| held(&share, pose) > 0.5)
+        };
+        known.kind != PoseKind::Barred || !is_wanted()
+    });
+    muscles.poses.extend(added.iter().map(|pose| stored(PoseKind::Added, weight, pose)));
+    let mut rig = rig.clone();
+    rig.muscles = Some(muscles);
+    autoencoder::install(&mut rig, progress).map(|()| rig)
+}
+
+/// The weights that tell how much of `pose` a vector holds, when poses have these `moments`.
+fn share_of(pose: &[f64], moments: &[f64], width: usize) -> Vec<f64> {
+    let mut spread = Dense::from_fn(width, width, |i, j| moments[i * width + j]);
+    spread.add_to_diagonal(|i| 0.01 * moments[i * width + i]);
+    let solved =
+        spread.solve(&Dense::from_fn(width, 1, |i, _| pose[i])).unwrap_or(Dense::zeros(width, 1));
+    let whole: f64 = (0..width).map(|i| solved[(i, 0)] * pose[i]).sum();
+    (0..width).map(|i| solved[(i, 0)] / whole.max(1e-12)).collect()
+}
+
+fn held<T: Copy + Into<f64>>(share: &[f64], vector: &[T]) -> f64 {
+    share.iter().zip(vector).map(|(share, &value)| share * value.into()).sum()
+}
