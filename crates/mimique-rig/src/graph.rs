@@ -90,6 +90,16 @@ impl Node {
         self.links.iter().find_map(|link| link.function.flaw())
     }
 
+    /// The node's value if it only adds linear links, as most of a muscle rig's thousands are.
+    fn weighted_sum(&self, own: f64, values: &[f64]) -> Option<f64> {
+        let mut sum = (self.op == Op::Sum).then_some(0.0)?;
+        for link in &self.links {
+            let LinkFunction::Linear { slope, offset } = link.function else { return None };
+            sum += slope * values[link.from] + offset;
+        }
+        Some(limit(own + sum, 1.0, self.min, self.max).0)
+    }
+
     /// The node's value and its slope with respect to `own`, its curve.
     ///
     /// `slopes` receives the slope with respect to each link's source.
@@ -204,7 +214,10 @@ impl FaceGraph {
         }
         let mut slopes = Vec::new();
         for &node in &self.order {
-            values[node] = self.nodes[node].evaluate(values[node], &values, &mut slopes).0;
+            let (own, index) = (values[node], node);
+            let node = &self.nodes[index];
+            let plain = node.weighted_sum(own, &values);
+            values[index] = plain.unwrap_or_else(|| node.evaluate(own, &values, &mut slopes).0);
         }
         values
     }

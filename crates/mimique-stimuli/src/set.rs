@@ -209,8 +209,7 @@ impl Set<'_> {
         let path = self.folder.join(folder_name(condition)).join(FRAMES);
         let rows: csv::Result<Vec<FrameRow>> =
             csv::Reader::from_path(path).ok()?.deserialize().collect();
-        let has =
-            |layer, frame| self.file(condition, layer, frame).metadata().is_ok_and(|m| m.len() > 0);
+        let has = |layer, frame| ends_as_png(&self.file(condition, layer, frame)).unwrap_or(false);
         let is_whole = |frame| self.layers().into_iter().flatten().all(|layer| has(layer, frame));
         rows.ok().filter(|rows| !rows.is_empty() && (0..rows.len()).all(is_whole))
     }
@@ -285,4 +284,12 @@ fn remove(file: &Path) -> Result<()> {
         Err(cause) if file.exists() => Err(Error::io(file, &cause)),
         _ => Ok(()),
     }
+}
+
+/// Whether the file has a PNG's last chunk, which one that was cut short lacks.
+fn ends_as_png(path: &Path) -> std::io::Result<bool> {
+    use std::io::{Read, Seek, SeekFrom};
+    let (mut file, mut chunk) = (std::fs::File::open(path)?, [0; 4]);
+    file.seek(SeekFrom::End(-8))?;
+    file.read_exact(&mut chunk).map(|()| &chunk == b"IEND")
 }

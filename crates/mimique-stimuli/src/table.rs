@@ -42,14 +42,14 @@ fn channel_order(headings: &[String]) -> Option<[usize; 3]> {
 
 /// At least two rows in rising order, from level 0 to 255. Repeats of a level are averaged.
 pub(crate) fn readings(text: &str) -> Result<Vec<Reading>> {
-    let (mut rows, mut order) = (Vec::<Reading>::new(), None);
+    let (mut rows, mut order, mut has_headings) = (Vec::<Reading>::new(), None, false);
     for (line, cells) in (1..).zip(text.lines().map(cells)) {
         let fail =
             |problem: String, advice| Err(Error::input(problem, advice).at(format!("line {line}")));
         let number = |cell: &String| cell.parse().ok().filter(|n: &f64| n.is_finite() && *n >= 0.0);
         let Some(first) = cells.first().filter(|first| !first.starts_with('#')) else { continue };
         if rows.is_empty() && first.parse::<f64>().is_err() {
-            order = channel_order(&cells);
+            (order, has_headings) = (channel_order(&cells), true);
             continue;
         }
         if let Some(cell) = cells.iter().find(|cell| number(cell).is_none()) {
@@ -59,6 +59,10 @@ pub(crate) fn readings(text: &str) -> Result<Vec<Reading>> {
         let is_like_first = rows.first().is_none_or(|row| row.values.len() + 1 == numbers.len());
         let values = match (&numbers[1..], order) {
             (values @ [_, _, _], Some(order)) if is_like_first => order.map(|at| values[at]).into(),
+            ([_, _, _], None) if has_headings && is_like_first => {
+                let advice = "head them red, green and blue; give repeated grey readings as rows";
+                return fail("the headings don't say what the three columns are".into(), advice);
+            }
             (values @ ([_] | [_, _, _]), _) if is_like_first => values.to_vec(),
             _ => return fail(format!("the row has {} numbers", numbers.len()), LAYOUT),
         };

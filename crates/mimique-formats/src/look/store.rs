@@ -41,7 +41,15 @@ impl Store {
     /// The path of `image`, which is the map `key` of `owner`.
     pub fn image(&mut self, owner: &str, key: &str, image: &Image) -> String {
         if !self.paths.contains_key(&image.id()) {
-            let name = format!("{owner}_{}", key.trim_end_matches("_map"));
+            // A generated map has a name that says what it shows, and may serve many owners.
+            let is_word = |c: char| c.is_ascii_lowercase() || c == '_';
+            let name = match image.file().is_none()
+                && image.name().contains('_')
+                && image.name().chars().all(is_word)
+            {
+                true => image.name().into(),
+                false => format!("{owner}_{}", key.trim_end_matches("_map")),
+            };
             let path = self.claim(&name, if images::is_jpeg(image) { "jpg" } else { "png" });
             self.images.push((path.clone(), image.clone()));
             self.paths.insert(image.id(), path);

@@ -26,7 +26,7 @@ const MOST_FRAMES: usize = 36_000;
 pub(super) struct Head {
     pub path: PathBuf,
     pub rig: Rig,
-    gauge: Gauge,
+    pub gauge: Gauge,
     movements: Vec<Movement>,
     eyes: Option<Eyes>,
 }
@@ -213,6 +213,15 @@ impl Cast<'_> {
         let turn = head.turn(condition);
         if let Some(still) = timing.still {
             let time = if let Still::At(time) = still { time } else { self::peak(&clip) };
+            let moves =
+                clip.curves.iter().flat_map(|curve| &curve.keys).any(|key| key.value != 0.0);
+            if moves && time > clip.duration() + 1e-6 {
+                let problem =
+                    format!("it ends at {:.3} s, before the still at {time} s", clip.duration());
+                let error =
+                    Error::input(problem, "give [timing] an earlier still, or `true` for the peak");
+                return Err(self.design.blame(condition.expression, error));
+            }
             rest.iter_mut()
                 .zip(&clip.curves)
                 .for_each(|(rest, curve)| *rest += curve.value_at(time));

@@ -1,7 +1,9 @@
 //! Draws conditions, and matches their faces.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
+use glam::Vec3;
 use mimique_core::{Error, Progress, Result, WarningKind, Warnings, suggest};
 use mimique_formats::pictures::overlap;
 use mimique_render::{Frame, Gpu, Scene, SceneOptions};
@@ -9,13 +11,16 @@ use mimique_rig::vocabulary::wildcard_match;
 use mimique_stimuli::design::{Condition, Fur, Target};
 use mimique_stimuli::{Finisher, FrameRow, Goal, Layers, Measures, Set, ToneCurve};
 
-use super::cast::{Cast, Trial};
+use super::cast::{Cast, Head, Trial};
 use crate::render::playback::lead_up;
 
 /// The most conditions that are drawn to find the usual luminance and contrast.
 const PROBES: usize = 16;
 /// About the most pixels from which a whole film's curve is found.
 const FILM_SAMPLE: usize = 1 << 20;
+
+/// The label of the neck, shoulders and clothes, which are no part of the face.
+const BELOW_CHIN: &str = "below_chin";
 
 /// A head's number, and its coat's strands if it has one.
 type Outfit = (usize, Option<Option<u32>>);
@@ -32,6 +37,8 @@ pub(super) struct Studio<'a> {
     pub parts: Vec<(String, bool)>,
     /// The seconds that each frame took to pose and draw.
     pub seconds: Vec<f64>,
+    /// The conditions in which the head reaches the edge of the picture, or the photodiode's patch.
+    cut: BTreeSet<usize>,
 }
 
 fn outfit(head: usize, fur: Option<Fur>) -> Outfit {
@@ -42,9 +49,10 @@ impl<'a> Studio<'a> {
     /// Puts each head in each coat on the adapter once, so that what it can't draw is named now.
     pub fn new(cast: &'a Cast, warnings: &mut Warnings) -> Result<Self> {
         let (design, gpu) = (cast.design, Gpu::new()?);
-        let mut studio = Self { cast, gpu, scene: None, parts: Vec::new(), seconds: Vec::new() };
+        let (parts, seconds, cut) = Default::default();
+        let mut studio = Self { cast, gpu, scene: None, parts, seconds, cut };
         let shot = cast.trial(&design.factors.condition(1))?.shot;
-        let mut names = std::collections::BTreeSet::new();
+        let mut names = BTreeSet::from([BELOW_CHIN.to_owned()]);
         let in_design = |error: Error| {
             Error::input(error.problem(), error.advice()).at("[picture]").in_file(&design.path)
         };
@@ -81,7 +89,8 @@ impl<'a> Studio<'a> {
         }
         studio.parts.push(("background".into(), false));
         for name in names {
-            let is_face = parts.is_empty() || parts.iter().any(|part| selects(&part.name, &name));
+            let is_face = parts.is_empty() && name != BELOW_CHIN
+                || parts.iter().any(|part| selects(&part.name, &name));
             studio.parts.push((name, is_face));
         }
         Ok(studio)
@@ -112,13 +121,15 @@ impl<'a> Studio<'a> {
             outfit(cast.head_of(condition.identity), condition.fur.value),
             &mut Warnings::new(),
         )?;
-        let Self { scene: Some((_, scene)), parts, seconds, .. } = self else {
+        let Self { scene: Some((_, scene)), parts, seconds, cut, .. } = self else {
             unreachable!("the head was dressed");
         };
         let place =
             |name: &String| parts.iter().rposition(|part| part.0 == *name).unwrap_or(0) as u16;
         let mut labels: Vec<_> = scene.labels().iter().map(place).collect();
         labels[0] = 0;
+        let (body, number) = (place(&BELOW_CHIN.into()), condition.number);
+        let head = &cast.heads[cast.head_of(condition.identity)];
         let is_face: Vec<_> = parts.iter().map(|part| part.1).collect();
         lead_up(scene, (start, trial.wind), |scene, time| playback.pose(scene, time))?;
         let finisher = Finisher::new(cast.design);
@@ -128,9 +139,30 @@ impl<'a> Studio<'a> {
             let mut frame = scene.render(&trial.shot)?;
             seconds.push(started.elapsed().as_secs_f64());
             frame.labels.iter_mut().for_each(|label| *label = labels[usize::from(*label)]);
+            label_body(&mut frame, (head, trial), time, body);
+            let of_head = |labels: &[u16]| labels.iter().filter(|&&l| l != 0 && l != body).count();
+            let whole = of_head(&frame.labels);
             let face = finisher.face(&frame.pixels, &mut frame.labels, &is_face);
+            let rows: Vec<_> = frame.labels.chunks(frame.width as usize).collect();
+            let sides = rows.iter().map(|row| of_head(&[row[0], row[row.len() - 1]]));
+            let at_edge = sides.sum::<usize>() + of_head(rows[0]) + of_head(rows[rows.len() - 1]);
+            if at_edge > 0 || of_head(&frame.labels) < whole {
+                cut.insert(number);
+            }
             Ok((frame, face))
         })
+    }
+
+    /// Warns of the conditions so far that don't show the whole head.
+    pub fn warn_of_cuts(&self, warnings: &mut Warnings) {
+        if let Some(first) = self.cut.first() {
+            let message = format!(
+                "in {} conditions, from number {first}, the head reaches the picture's edge or the \
+                 photodiode's patch; make the picture larger under [picture]",
+                self.cut.len()
+            );
+            warnings.push_for(&self.cast.design.path, WarningKind::Dropped, message);
+        }
     }
 
     /// The design's targets, with any that it leaves open found from a sample of its conditions.
@@ -147,7 +179,7 @@ impl<'a> Studio<'a> {
             }
         };
         let wanted = if targets.contains(&Target::Usual) { count.min(PROBES) } else { 0 };
-        let probes: std::collections::BTreeSet<_> = (0..wanted).map(scattered).collect();
+        let probes: BTreeSet<_> = (0..wanted).map(scattered).collect();
         progress.begin("Measuring", probes.len() as u64);
         let mut found = Vec::new();
         for condition in probes.into_iter().map(|index| design.factors.condition(index + 1)) {
@@ -229,6 +261,24 @@ impl<'a> Studio<'a> {
         overlap(trial.times.len(), next, |batch| batch.into_iter().try_for_each(&mut store))?;
         refuse(Measures::pooled(rows.iter().map(FrameRow::measures)))?;
         set.finish(condition.number, &rows).map(|()| rows)
+    }
+}
+
+/// Gives the label `body` to all that lies lower on the head than its chin does at `time`.
+fn label_body(frame: &mut Frame, (head, trial): (&Head, &Trial), time: f64, body: u16) {
+    let chin = head.rig.pose(&trial.playback.controls(time))[head.gauge.chin];
+    let lowest = chin.y.min(head.rig.mesh.points[head.gauge.chin].y);
+    let (camera, to_head) = (trial.shot.camera, trial.playback.head(time).inverse());
+    let (up, eye) = (to_head.rotation.inverse().as_quat() * Vec3::Y, camera.eye());
+    let level = lowest - to_head.apply(eye.as_dvec3()).y as f32;
+    let step = 2.0 * (camera.field_of_view / 2.0).tan() / frame.height as f32;
+    let from_middle = |place: u32, size: u32| (place as f32 + 0.5 - size as f32 / 2.0) * step;
+    for (index, (label, depth)) in (0..).zip(frame.labels.iter_mut().zip(&frame.depth)) {
+        let [x, y] = [index % frame.width, index / frame.width];
+        let ray = Vec3::new(from_middle(x, frame.width), -from_middle(y, frame.height), -1.0);
+        if *label != 0 && ray.dot(up) * depth < level {
+            *label = body;
+        }
     }
 }
 

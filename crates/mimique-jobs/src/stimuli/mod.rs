@@ -51,7 +51,7 @@ pub struct Stimuli {
     pub draw_seconds: Vec<f64>,
 }
 
-/// Adds the bytes of a file, or of the files in a folder.
+/// Adds the bytes of a file, or of the files in a folder and its `maps`.
 fn absorb(hash: &mut Sha256, path: &Path) -> std::io::Result<()> {
     if path.is_dir() {
         let entries = std::fs::read_dir(path)?.map(|entry| Ok(entry?.path()));
@@ -59,7 +59,7 @@ fn absorb(hash: &mut Sha256, path: &Path) -> std::io::Result<()> {
         // File browsers leave hidden files of their own.
         let is_hidden =
             |file: &Path| file.file_name().is_some_and(|n| n.as_encoded_bytes().starts_with(b"."));
-        files.retain(|file| file.is_file() && !is_hidden(file));
+        files.retain(|file| (file.is_file() || file.ends_with("maps")) && !is_hidden(file));
         files.sort();
         return files.iter().try_for_each(|file| absorb(hash, file));
     }
@@ -201,6 +201,7 @@ impl Runner {
                     format!("{done} of {count} conditions are kept; the same command resumes");
                 self.warnings.push_for(set.folder, WarningKind::Missing, message);
             }
+            studio.warn_of_cuts(&mut self.warnings);
             outcome?;
             made.draw_seconds = studio.seconds;
         }

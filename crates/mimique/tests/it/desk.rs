@@ -97,6 +97,16 @@ impl Table {
     }
 }
 
+/// Whether there is a graphics adapter. If not, it says that the test is skipped.
+#[cfg(feature = "render")]
+pub fn adapter() -> Option<()> {
+    static IS_MISSING: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        let output = Desk::new().command("render rig --size 8 -o a.png").output().unwrap();
+        String::from_utf8_lossy(&output.stderr).contains("mesa-vulkan-drivers")
+    });
+    if *IS_MISSING { mimique_testkit::skip("a graphics adapter") } else { Some(()) }
+}
+
 pub struct Desk(tempfile::TempDir);
 
 impl Desk {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use mimique_testkit::program;
 use serde_json::Value;
 
-use crate::desk::Desk;
+use crate::desk::{Desk, adapter};
 use crate::pictures::rgba;
 use crate::stimuli::{SCREEN, rows};
 
@@ -68,6 +68,7 @@ fn event(socket: &UdpSocket, name: &str) -> Value {
 
 #[test]
 fn commands_put_the_sets_own_pixels_on_the_screen() {
+    let Some(()) = adapter() else { return };
     let (Some(_), Some(_)) = (program("Xvfb"), program("ffmpeg")) else { return };
     let desk = Desk::new();
     let rest = "[picture]\npixels = 48\ntransparent = false\n[photodiode]\npixels = 4\n\
@@ -115,6 +116,7 @@ fn commands_put_the_sets_own_pixels_on_the_screen() {
 
 #[test]
 fn a_set_plays_by_itself_and_the_log_accounts_for_every_refresh() {
+    let Some(()) = adapter() else { return };
     let Some(_) = program("Xvfb") else { return };
     let desk = Desk::new();
     let rest =

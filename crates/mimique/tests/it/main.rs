@@ -15,12 +15,15 @@ mod fit;
 mod landmarks;
 #[cfg(all(feature = "render", target_os = "linux"))]
 mod live;
+#[cfg(feature = "muscle")]
+mod muscle;
 #[cfg(feature = "render")]
 mod pictures;
 mod real_files;
 mod relax;
 #[cfg(feature = "render")]
 mod render;
+mod retarget;
 mod scans;
 mod speak;
 mod speak_batches;

@@ -2,7 +2,7 @@
 
 use mimique_testkit::program;
 
-use crate::desk::Desk;
+use crate::desk::{Desk, adapter};
 use crate::pictures::{decode, difference, rgba, samples};
 
 const SMALL: &str = "--units cm --size 48x32 --supersampling 1";
@@ -19,6 +19,7 @@ fn late_tone() -> Vec<u8> {
 
 #[test]
 fn every_format_holds_the_same_film() {
+    let Some(()) = adapter() else { return };
     let Some(_) = program("ffmpeg") else { return };
     let desk = Desk::new();
     let film = |output: &str| desk.run(&format!("render rig clip.csv {SMALL} --fps 4 -o {output}"));
@@ -42,6 +43,7 @@ fn every_format_holds_the_same_film() {
 
 #[test]
 fn an_exr_is_linear_and_keeps_light_beyond_white() {
+    let Some(()) = adapter() else { return };
     let Some(_) = program("ffmpeg") else { return };
     let desk = Desk::new();
     let [dim, bright] = [0, 4].map(|stops| {
@@ -59,6 +61,7 @@ fn an_exr_is_linear_and_keeps_light_beyond_white() {
 
 #[test]
 fn an_mp4_has_the_sound_that_lies_beside_its_clip() {
+    let Some(()) = adapter() else { return };
     let Some(_) = program("ffmpeg") else { return };
     let desk = Desk::new();
     desk.run("convert clip.csv -o lines/a.json");
@@ -79,6 +82,7 @@ fn an_mp4_has_the_sound_that_lies_beside_its_clip() {
 
 #[test]
 fn a_sheet_has_a_picture_for_each_control() {
+    let Some(()) = adapter() else { return };
     let Some(_) = program("ffmpeg") else { return };
     let desk = Desk::new();
     let result = &desk.json(&format!("render rig {SMALL} --sheet -o sheet.png"))["results"][0];
@@ -99,6 +103,7 @@ fn a_sheet_has_a_picture_for_each_control() {
 
 #[test]
 fn a_reference_stands_beside_the_result_with_their_distance() {
+    let Some(()) = adapter() else { return };
     let desk = Desk::new();
     let compare = |flags: &str| {
         let line =
@@ -125,6 +130,7 @@ fn a_reference_stands_beside_the_result_with_their_distance() {
 
 #[test]
 fn the_macaque_plays_its_displays_in_fur() {
+    let Some(()) = adapter() else { return };
     let desk = Desk::empty();
     let line =
         "render builtin:macaque builtin:yawn --time 2 --size 48 --supersampling 1 --strands 2000";
@@ -137,6 +143,7 @@ fn the_macaque_plays_its_displays_in_fur() {
 
 #[test]
 fn a_missing_texture_gives_a_warning_and_a_picture() {
+    let Some(()) = adapter() else { return };
     let desk = Desk::new();
     desk.write("head.mtl", "newmtl skin\nKd 0.8 0.6 0.5\nmap_Kd lost.png\n");
     desk.write(
@@ -150,6 +157,7 @@ fn a_missing_texture_gives_a_warning_and_a_picture() {
 
 #[test]
 fn what_cannot_be_drawn_is_named_first() {
+    let Some(()) = adapter() else { return };
     let desk = Desk::new();
     desk.refuses(2, "render absent -o a.tiff", &["a.tiff", ".png"]);
     desk.refuses(2, "render absent --zoom 0 -o a.png", &["--zoom"]);
@@ -165,6 +173,7 @@ fn what_cannot_be_drawn_is_named_first() {
 
 #[test]
 fn a_missing_program_or_adapter_says_what_to_install() {
+    let Some(()) = adapter() else { return };
     let desk = Desk::new();
     let message = |line, name, value| {
         let output = desk.command(line).env(name, value).output().unwrap();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use mimique_testkit::program;
 
-use crate::desk::Desk;
+use crate::desk::{Desk, adapter};
 use crate::pictures::{difference, rgba, samples};
 
 /// A screen with 2 pixels a centimetre, and a picture of 64 × 64.
@@ -27,6 +27,7 @@ pub fn rows(desk: &Desk, name: &str) -> Vec<HashMap<String, String>> {
 
 #[test]
 fn luminance_and_contrast_match_in_the_written_pixels() {
+    let Some(()) = adapter() else { return };
     let Some(_) = program("ffmpeg") else { return };
     let desk = Desk::new();
     let light = |level: u8, channel: usize| {
@@ -72,6 +73,7 @@ fn luminance_and_contrast_match_in_the_written_pixels() {
 
 #[test]
 fn a_head_has_its_size_in_degrees_and_its_depth_in_millimetres() {
+    let Some(()) = adapter() else { return };
     let Some(_) = program("ffmpeg") else { return };
     let desk = Desk::new();
     design(&desk, "[timing]\nstill = true\n[factors]\nsize_degrees = [10, 25]\nhead_yaw = [0, 40]");
@@ -96,6 +98,7 @@ fn a_head_has_its_size_in_degrees_and_its_depth_in_millimetres() {
 
 #[test]
 fn intensity_speed_and_mixes_change_the_film_as_they_say() {
+    let Some(()) = adapter() else { return };
     let Some(_) = program("ffmpeg") else { return };
     let desk = Desk::new();
     design(
@@ -122,6 +125,7 @@ fn intensity_speed_and_mixes_change_the_film_as_they_say() {
 
 #[test]
 fn an_interrupted_set_resumes_to_the_same_bytes() {
+    let Some(()) = adapter() else { return };
     let [desk, whole] = [Desk::new(), Desk::new()];
     let text = "[timing]\nfps = 1\n[match]\nluminance = true\neach = \"film\"\n\
                 [factors]\nexpression = \"talk\"\nhead_yaw = [-20, 0, 20]\nsize_degrees = 20";
@@ -149,6 +153,7 @@ fn an_interrupted_set_resumes_to_the_same_bytes() {
 
 #[test]
 fn the_macaque_looks_where_it_is_told_and_its_fur_repeats() {
+    let Some(()) = adapter() else { return };
     let Some(_) = program("ffmpeg") else { return };
     let [desk, alone] = [Desk::empty(), Desk::empty()];
     let text = format!(
@@ -173,6 +178,7 @@ fn the_macaque_looks_where_it_is_told_and_its_fur_repeats() {
 
 #[test]
 fn mistakes_are_named_before_any_frame_is_drawn() {
+    let Some(()) = adapter() else { return };
     let desk = Desk::new();
     let cases: [(&str, &[&str]); 8] = [
         ("[factors]\nexpression = [\"talk\", \"tlak\"]", &["line 12", "did you mean \"talk\""]),
@@ -201,10 +207,57 @@ fn mistakes_are_named_before_any_frame_is_drawn() {
 
 #[test]
 fn a_match_that_the_screen_cannot_show_is_refused() {
+    let Some(()) = adapter() else { return };
     let desk = Desk::new();
     design(&desk, "[timing]\nstill = true\n[match]\nluminance = 0.9\ncontrast = 1");
     let message = desk.expect(1, "stimuli design.toml -o set").1;
     assert!(message.contains("condition 1") && message.contains("less contrast"), "{message}");
     design(&desk, "[timing]\nstill = true\n[match]\nluminance = 0.2");
     desk.run("stimuli design.toml -o set");
+}
+
+#[test]
+fn shoulders_are_no_part_of_the_face_and_a_head_that_is_cut_off_is_warned_of() {
+    let (Some(()), Some(_), Some(_)) = (adapter(), program("ffmpeg"), mimique_testkit::ict())
+    else {
+        return;
+    };
+    let desk = Desk::empty();
+    desk.run("convert $ICT -o ict.glb");
+    let text = |degrees| {
+        format!(
+            "rig = \"ict.glb\"\n{PICTURE}{SCREEN}[timing]\nstill = true\n[factors]\nsize_degrees = {degrees}"
+        )
+    };
+    desk.write("design.toml", text(12));
+    assert!(!desk.run("stimuli design.toml -o set").contains("reaches"));
+    let parts = rows(&desk, "set/labels.csv");
+    let body =
+        parts.iter().position(|part| part.values().any(|cell| cell == "below_chin")).unwrap();
+    let labels = rgba(&desk, "set/condition_0001/labels_0000.png");
+    let is_body = |pixel: &[u8; 4]| usize::from(pixel[0]) == body;
+    let first = labels.iter().position(is_body).unwrap();
+    assert!(
+        first > labels.len() / 2 && labels[first..].iter().all(|own| own[0] == 0 || is_body(own))
+    );
+    let counted: usize =
+        rows(&desk, "set/condition_0001/frames.csv")[0]["face_pixels"].parse().unwrap();
+    assert!(counted > 50 && counted <= labels[..first].iter().filter(|own| own[0] != 0).count());
+
+    desk.write("design.toml", text(60));
+    assert!(desk.run("stimuli design.toml -o large").contains("reaches the picture's edge"));
+}
+
+#[test]
+fn a_late_still_is_refused_and_a_truncated_frame_is_drawn_again() {
+    let Some(()) = adapter() else { return };
+    let desk = Desk::new();
+    design(&desk, "[timing]\nstill = 5\n[factors]\nexpression = \"talk\"");
+    desk.refuses(1, "stimuli design.toml -o set", &["design.toml", "ends at 1.000 s"]);
+    design(&desk, "[timing]\nstill = 0.5\n[factors]\nexpression = \"talk\"");
+    desk.run("stimuli design.toml -o set");
+    let (name, whole) = ("set/condition_0001/frame_0000.png", desk.contents());
+    desk.write(name, &desk.read(name)[..60]);
+    desk.run("stimuli design.toml -o set");
+    assert!(desk.contents() == whole);
 }

@@ -90,6 +90,28 @@ fn a_description_of_version_1_still_opens() {
 }
 
 #[test]
+fn the_muscles_of_version_1_still_open_and_damaged_ones_are_refused() {
+    let text = std::fs::read_to_string(fixture("muscles-v1.json")).unwrap();
+    let opened = |text: &str| {
+        let (description, mut rig) = (serde_json::from_str::<Description>(text).unwrap(), bare());
+        description.apply(&mut rig, &mut Warnings::new()).map(|()| rig)
+    };
+    let rig = opened(&text).unwrap();
+    let muscles = rig.muscles.as_ref().unwrap();
+    assert_eq!((&*muscles.actor, muscles.seed), ("0badcafe", u64::MAX));
+    assert_eq!(muscles.curves[0].path[0].weights, [0.5, 0.25, 0.25]);
+    assert_eq!(
+        (muscles.poses[0].weight, &muscles.poses[0].values[..2]),
+        (0.75, &[-0.125, 0.5][..])
+    );
+    assert_eq!(muscles.poses[1].kind, mimique_rig::PoseKind::Barred);
+    let again = opened(&serde_json::to_string(&Description::of(&rig)).unwrap()).unwrap();
+    assert_eq!(again.muscles, rig.muscles);
+    assert!(opened(&text.replace("[0, 1, 2]", "[0, 1, 2000]")).is_err());
+    assert!(opened(&text.replace("\"poses\": \"", "\"poses\": \"AAAA")).is_err());
+}
+
+#[test]
 fn a_description_outlives_added_removed_and_reordered_shapes() {
     let mut shapes = bare().shapes;
     shapes[1] = Shape::from_offsets("new", [Vec3::X]);
