@@ -6,21 +6,41 @@
 
 use mimique_core::{Error, Result};
 use mimique_rig::{Muscles, Rig};
+use rayon::prelude::*;
 
 use crate::controls::Column;
 use crate::dense::Matrix;
 use crate::simd::{add_scaled, dot, padded};
 use crate::state::Quadratic;
+use crate::{FitOptions, Role};
 
 /// The pull on a take with no noise, in the plan's energy. It settles what the take can't show.
 const LEAST_PULL: f64 = 1e-5;
 
-/// `rig` without its autoencoder, if it has one.
+/// `rig` without its autoencoder, if it has one, and with its known poses as that shows them.
 pub fn stand_in(rig: &Rig) -> Option<Rig> {
-    rig.muscles.as_ref()?;
-    let mut direct = rig.clone();
+    let (layer, mut direct) = (rig.strain_layer().ok()?, rig.clone());
+    direct.muscles.as_mut()?.poses.par_iter_mut().for_each(|pose| {
+        let mut controls = rig.graph.defaults();
+        layer.controls.iter().zip(&pose.values).for_each(|(&c, &value)| controls[c] = value.into());
+        pose.values = layer.vector(&rig.graph, &controls).into_iter().map(|v| v as f32).collect();
+    });
     direct.graph = rig.graph.without(Muscles::AUTOENCODER);
     Some(direct)
+}
+
+/// Leaves a muscle rig's gaze unsolved if no marker is on an eyeball, and the user didn't ask.
+pub fn hold_unseen_gaze(rig: &Rig, options: &FitOptions, roles: &mut [Role]) {
+    let eyes = || rig.anatomy.left_eye.iter().chain(&rig.anatomy.right_eye);
+    let mut places = options.markers.map.iter().flatten().map(|marker| marker.1.vertices[0]);
+    let is_seen = places.any(|vertex| eyes().any(|eye| eye.vertices.contains(&vertex)));
+    if rig.muscles.is_some() && !is_seen && options.include.is_empty() {
+        for (role, node) in roles.iter_mut().zip(rig.graph.controls()) {
+            if *role != Role::Gaze && Muscles::GAZE.contains(&&*node.name) {
+                *role = Role::Excluded;
+            }
+        }
+    }
 }
 
 /// The inverse of the known poses' moments, by column. Other controls' rows are zero.

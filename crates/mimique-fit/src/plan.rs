@@ -8,7 +8,7 @@ use mimique_rig::{Anatomy, Rig, TakeKind};
 use crate::closure::Closures;
 use crate::controls::{Column, columns};
 use crate::gaze::Gaze;
-use crate::manifold::Manifold;
+use crate::manifold::{self, Manifold};
 use crate::{FitOptions, Role};
 
 /// The size of an adult's head by [`Rig::head_size`], in millimetres.
@@ -56,6 +56,9 @@ impl Plan {
         let gaze = Gaze::new(rig, anatomy, &options.gaze, roles, is_mesh)?;
         let mut roles = roles.to_vec();
         gaze.controls().for_each(|control| roles[control] = Role::Gaze);
+        if !is_mesh {
+            manifold::hold_unseen_gaze(rig, options, &mut roles);
+        }
         // Markers don't show where lips and lids meet.
         let closures = if is_mesh { &anatomy.closures[..] } else { &[] };
         let distance = options.closure_distance_mm * unit;

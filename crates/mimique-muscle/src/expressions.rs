@@ -15,6 +15,8 @@ const COSINES: [f32; 2] = [-0.35, 0.45];
 const TOGETHER: f64 = 1.15;
 /// A control shown alone counts this many times as much as a mix.
 const ALONE: f64 = 3.0;
+/// A blink counts this many times as much again, since a lid's error shows at once.
+const BLINK: f64 = 6.0;
 
 /// Controls, each with a share of the way from its default to its limit: above zero, the top.
 type Mix = Vec<(usize, f64)>;
@@ -46,7 +48,12 @@ pub fn expressions(source: &Source, count: usize, random: &mut Pcg64) -> Result<
     let plain = player.plain().into_iter();
     let plain = plain.map(|mix| Expression {
         controls: player.values(&mix),
-        weight: ALONE,
+        weight: ALONE
+            * if matches!(mix[..], [(c, _)] if is_blink(&player.node(c).name)) {
+                BLINK
+            } else {
+                1.0
+            },
         is_plain: true,
     });
     let mut all: Vec<_> = plain.collect();

@@ -27,6 +27,10 @@ use crate::nodes::{Nodes, linear, open, scaled, weighted};
 /// A strain's control goes this many times as far as any known pose takes it, and that much more.
 const CONTROL_ROOM: [f64; 2] = [1.5, 0.02];
 
+/// The gate takes the noise on an axis to be the first of these times what is left over on each
+/// unused one, plus the second times its square. So a slip is forgiven, and nonsense is not.
+const CAUTION: [f64; 2] = [2.0, 10.0];
+
 fn lost(name: &str) -> Error {
     let problem = format!("its node \"{name}\" is gone, so it is no longer a whole muscle rig");
     Error::input(problem, "use the file that `mimique muscle build` wrote")
@@ -107,8 +111,12 @@ fn write(region: &Region, name: &str, curves: &[&str], nodes: &mut Nodes) -> Res
             above_zero,
         )
     })[0];
+    let alarm = layer("alarm", 1, Op::Sum, &|_| {
+        let steep = LinkFunction::Quadratic(CAUTION[1] / region.unused.powi(2));
+        (vec![linear(noise, CAUTION[0] / region.unused, 0.0), Link::new(noise, steep)], None)
+    })[0];
     let doubts = layer("doubt", depth, Op::Sum, &|axis| {
-        (vec![linear(noise, region.caution / variances[axis], 1.0)], None)
+        (vec![linear(alarm, variances[axis].recip(), 1.0)], None)
     });
     let gated = layer("gate", depth, Op::Product, &|axis| {
         (

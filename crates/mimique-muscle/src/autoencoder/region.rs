@@ -16,8 +16,6 @@ const LEAST_SPREAD: f64 = 0.004;
 const ROOM: [f64; 2] = [1.6, 1.3];
 /// The gate wakes when this many times more is left over than of nearly any known pose.
 const TOLERANCE: f64 = 2.0;
-/// It then takes the noise to be this many times what is left over.
-const CAUTION: f64 = 3.0;
 
 /// Strains are divided by their scales throughout.
 pub struct Region {
@@ -32,8 +30,8 @@ pub struct Region {
     pub ranges: Vec<[f64; 2]>,
     /// The squared length that the code may leave over before the gate acts.
     pub tolerance: f64,
-    /// From what is left over beyond that, to the variance of the noise on each axis.
-    pub caution: f64,
+    /// The number of axes that the code lacks.
+    pub unused: f64,
     pub walls: Vec<Wall>,
     /// The range of each strain, not scaled.
     pub limits: Vec<[f64; 2]>,
@@ -110,7 +108,7 @@ impl Region {
                 .collect(),
             limits: (0..width).map(|strain| widened(column(&raw, strain, ROOM[1]), 0.05)).collect(),
             tolerance: TOLERANCE * added.fold(left[count * 199 / 200], f64::max) + 1e-3 * unused,
-            caution: CAUTION / unused,
+            unused,
             scales,
             passive,
             reader,

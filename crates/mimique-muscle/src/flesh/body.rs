@@ -48,6 +48,7 @@ pub struct Body {
     laplacian: Cholesky,
 }
 
+#[inline(always)]
 fn edges(points: &[DVec3], [a, b, c, d]: [u32; 4]) -> DMat3 {
     let from = |node: u32| points[node as usize] - points[a as usize];
     DMat3::from_cols(from(b), from(c), from(d))
