@@ -32,7 +32,7 @@ MOVING_STRAIN = 0.01
 SHUT_POSES = [
     {"eyeBlink_L": 1.0, "eyeBlink_R": 1.0},
     {"eyeBlink_L": 1.0, "eyeBlink_R": 1.0, "browInnerUp_L": 0.5, "jawOpen": 0.3},
-    {"mouthPress_L": 0.5, "mouthPress_R": 0.5, "mouthRollLower": 0.3, "mouthRollUpper": 0.3},
+    {"mouthPress_L": 0.4, "mouthPress_R": 0.4, "mouthRollLower": 0.45, "mouthRollUpper": 0.35},
     {"jawOpen": 0.4, "mouthClose": 0.4},
 ]
 
@@ -48,6 +48,17 @@ def read_csv(path: Path) -> Curves:
     names = path.read_text().partition("\n")[0].split(",")
     table = np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)
     return dict(zip(names[1:], table.T[1:], strict=True))
+
+
+def strains_of(curves: Curves) -> list[str]:
+    return [name for name in curves if not name.startswith(("mandible", "gaze"))]
+
+
+def control_limits(glb: Path) -> dict[str, tuple[float, float]]:
+    data = glb.read_bytes()
+    document = json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])
+    nodes = document["extensions"]["MIMIQUE_rig"]["description"]["nodes"]
+    return {node["name"]: (node["min"], node["max"]) for node in nodes if "control" in node}
 
 
 def as_curves(poses: list[dict[str, float]]) -> Curves:
@@ -128,8 +139,7 @@ class Benchmark:
 
     def strains(self, flesh: Curves) -> bool:
         solved = read_csv(self.work / "solved.csv")
-        curves = [name for name in flesh if not name.startswith(("mandible", "gaze"))]
-        moving = [name for name in curves if flesh[name].std() > MOVING_STRAIN]
+        moving = [name for name in strains_of(flesh) if flesh[name].std() > MOVING_STRAIN]
         r = np.array([np.corrcoef(flesh[name], solved[name])[0, 1] for name in moving])
         shown = f"median r {np.median(r):.3f}, least {r.min():.3f}, of {len(r)} curves"
         return row("Solved strains against the flesh's", shown, "", "0.9", r.min() >= 0.9)
@@ -147,11 +157,8 @@ class Benchmark:
         met = row("Unseen poses through the autoencoder", shown, "", "0.25 mm", change <= 0.25)
         faults = Faults(self.ict.neutral, [face for face in self.ict.faces if max(face) < FACE])
         real = np.mean([faults.count(pose) for pose in on[:: len(on) // RANDOM_POSES]])
-        random = {
-            name: self.rng.uniform(curve.min(), curve.max(), RANDOM_POSES)
-            for name, curve in flesh.items()
-            if not name.startswith(("mandible", "gaze"))
-        }
+        limits = control_limits(self.work / "actor.glb")
+        random = {name: self.rng.uniform(*limits[name], RANDOM_POSES) for name in strains_of(flesh)}
         kept, loose = (np.mean([faults.count(p) for p in all]) for all in self.on_and_off(random))
         shown = f"{kept:.0f} a pose, {loose / max(kept, 0.1):.0f}× fewer"
         peers = f"{loose:,.0f} without it; {real:.0f} in unseen poses"

@@ -138,7 +138,7 @@ impl<'a> Arcs<'a> {
         let gaze = look(gaze).map(|value: f64| value.clamp(-1.0, 1.0));
         self.turn_eyes(&acting, gaze, &mut points);
         // Arcs move the two lips, and the two lids, by different amounts.
-        self.seams.shut_like(&mut points, &self.seams, &straight);
+        self.seams.keep_shut(&mut points, &straight);
         Shown { points, jaw, gaze }
     }
 

@@ -24,7 +24,7 @@ const FEWEST_FRAMES: usize = 20;
 const FEWEST_WAYS: usize = 4;
 const LEAST_VARIATION: f64 = 0.02;
 /// Beside takes, the rig's own poses have this share of the weight. They fill in what takes lack.
-const RIG_SHARE: f64 = 0.04;
+const RIG_SHARE: f64 = 0.15;
 /// The frames on which the jaw's skin weights are judged.
 const SAMPLES: usize = 120;
 /// In one pose of this many, the eyes turn on their own.

@@ -29,7 +29,7 @@ pub fn links(
     let mut rows = Vec::new();
     for (example, vector) in examples.iter().zip(vectors).filter(|pair| !pair.0.is_left_out) {
         if let Origin::Posed { controls, glance: None } = &example.origin {
-            rows.push((graph.evaluate(controls), vector, example.weight));
+            rows.push((graph.evaluate(controls), vector, example.weight * example.emphasis));
         }
     }
     if rows.is_empty() {

@@ -25,6 +25,8 @@ pub struct Example {
     pub origin: Origin,
     /// Those of one build total 1.
     pub weight: f64,
+    /// A factor on that for the skin and the named controls, and not for the autoencoder.
+    pub emphasis: f64,
     pub is_left_out: bool,
 }
 
@@ -66,12 +68,15 @@ pub fn plan(
     let posed = expressions.into_iter().enumerate().map(|(index, expression)| Example {
         origin: Origin::Posed { controls: expression.controls, glance: None },
         weight: share * expression.weight / sum,
+        // Where takes have most of the weight, they show best how their own lids and lips shut.
+        emphasis: if share < 0.25 { expression.emphasis.sqrt() } else { expression.emphasis },
         // Expressions take turns by kind, so the step is no multiple of theirs.
         is_left_out: frames.is_empty() && !expression.is_plain && index % (LEFT_OUT + 1) == 0,
     });
     let recorded = frames.iter().enumerate().map(|(index, &(take, frame))| Example {
         origin: Origin::Recorded { take, frame },
         weight: (1.0 - share) / frames.len() as f64,
+        emphasis: 1.0,
         is_left_out: index / run % LEFT_OUT == LEFT_OUT / 2,
     });
     posed.chain(recorded).collect()

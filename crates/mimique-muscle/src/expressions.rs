@@ -15,8 +15,10 @@ const COSINES: [f32; 2] = [-0.35, 0.45];
 const TOGETHER: f64 = 1.15;
 /// A control shown alone counts this many times as much as a mix.
 const ALONE: f64 = 3.0;
-/// A blink counts this many times as much again, since a lid's error shows at once.
-const BLINK: f64 = 6.0;
+/// For the skin, a blink and the lips of a P count this many times as much again, since an error
+/// in either shows at once.
+const BLINK: f64 = 200.0;
+const PRESSED: f64 = 20.0;
 
 /// Controls, each with a share of the way from its default to its limit: above zero, the top.
 type Mix = Vec<(usize, f64)>;
@@ -24,6 +26,7 @@ type Mix = Vec<(usize, f64)>;
 pub struct Expression {
     pub controls: Vec<f64>,
     pub weight: f64,
+    pub emphasis: f64,
     /// Whether it shows what a control does, so that it may not be left out.
     pub is_plain: bool,
 }
@@ -35,6 +38,7 @@ struct Player<'a> {
     partners: Vec<usize>,
     cosines: Vec<Vec<f32>>,
     visemes: Vec<Mix>,
+    pressed: Mix,
     /// The ARKit name of each control, or nothing.
     meanings: Vec<&'static str>,
 }
@@ -48,12 +52,12 @@ pub fn expressions(source: &Source, count: usize, random: &mut Pcg64) -> Result<
     let plain = player.plain().into_iter();
     let plain = plain.map(|mix| Expression {
         controls: player.values(&mix),
-        weight: ALONE
-            * if matches!(mix[..], [(c, _)] if is_blink(&player.node(c).name)) {
-                BLINK
-            } else {
-                1.0
-            },
+        weight: ALONE,
+        emphasis: match mix[..] {
+            [(control, _)] if is_blink(&player.node(control).name) => BLINK,
+            _ if !mix.is_empty() && mix == player.pressed => PRESSED,
+            _ => 1.0,
+        },
         is_plain: true,
     });
     let mut all: Vec<_> = plain.collect();
@@ -68,6 +72,7 @@ pub fn expressions(source: &Source, count: usize, random: &mut Pcg64) -> Result<
         all.push(Expression {
             controls: player.values(&player.tamed(mix)),
             weight: 1.0,
+            emphasis: 1.0,
             is_plain: false,
         });
     }
@@ -107,6 +112,7 @@ impl<'a> Player<'a> {
                 .par_iter()
                 .map(|a| motions.iter().map(|b| cosine(a, b)).collect())
                 .collect(),
+            pressed: viseme("viseme_PP").unwrap_or_default(),
             visemes: VISEMES.into_iter().filter_map(viseme).collect(),
             meanings: names
                 .iter()

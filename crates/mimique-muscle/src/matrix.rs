@@ -15,13 +15,13 @@ use crate::face::Face;
 use crate::terms::{Reach, Term};
 
 /// How far a curve, and an eye's centre, reach, in an adult's millimetres.
-const CURVE_REACH: f64 = 36.0;
+const CURVE_REACH: f64 = 45.0;
 const EYE_REACH: f64 = 34.0;
 /// Nothing further than this from every curve is moved.
 const JAW_REACH: f64 = 100.0;
 /// The penalty on a curve at no distance, as a share of its variance, and where that has doubled.
-const RIDGE: f64 = 2e-4;
-const NEAR: f64 = 9.0;
+const RIDGE: f64 = 2e-5;
+const NEAR: f64 = 14.0;
 /// A term is taken to vary by at least this.
 const LEAST_SPREAD: f64 = 0.004;
 /// An offset that never reaches this many millimetres is dropped.

@@ -59,7 +59,7 @@ impl Training<'_> {
                 terms: terms::values(&terms, &vector),
                 points: shown.points,
                 jaw: jaw.local_motion(&jaw::motions(jaw_of(&vector))),
-                weight: if example.is_left_out { 0.0 } else { example.weight },
+                weight: if example.is_left_out { 0.0 } else { example.weight * example.emphasis },
             };
             self.progress.advance(1).map(|()| (sample, vector))
         };

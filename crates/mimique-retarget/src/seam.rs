@@ -12,6 +12,8 @@ const UPPER_SHARE: [f32; 2] = [0.4, 0.8];
 const NEARLY_SHUT: [f32; 2] = [0.04, 0.14];
 /// A gap at rest below this share of the width is no opening.
 const SHUT: f32 = 0.008;
+/// Many rigs leave a slit when they shut. One below this share of the gap at rest counts as shut.
+const SLIT: f32 = 0.1;
 
 /// A vertex that yields.
 #[derive(Clone, Copy, Debug)]
@@ -75,9 +77,14 @@ impl Seams {
     pub fn shut_like(&self, points: &mut [Vec3], other: &Self, theirs: &[Vec3]) {
         for seam in &self.0 {
             if let Some(model) = other.0.iter().find(|model| model.kind == seam.kind) {
-                seam.shut_like(points, model, &model.gaps(theirs));
+                seam.shut_like(points, model, &model.gaps(theirs), SLIT);
             }
         }
+    }
+
+    /// Where these are nearly shut in `before`, gives them the same gaps in `points`.
+    pub fn keep_shut(&self, points: &mut [Vec3], before: &[Vec3]) {
+        self.0.iter().for_each(|seam| seam.shut_like(points, seam, &seam.gaps(before), 0.0));
     }
 }
 
@@ -168,7 +175,7 @@ impl Seam {
         values[after - 1] + share * (values[after] - values[after - 1])
     }
 
-    fn shut_like(&self, points: &mut [Vec3], model: &Self, gaps: &[f32]) {
+    fn shut_like(&self, points: &mut [Vec3], model: &Self, gaps: &[f32], slit: f32) {
         let scale = self.width / model.width;
         let wanted = |((&along, &rest), own): ((&f32, &f32), f32)| {
             let [gap, at_rest] = [gaps, &model.rest].map(|values| model.between(values, along));
@@ -176,7 +183,7 @@ impl Seam {
             let copied = match gap / at_rest {
                 share if at_rest > SHUT * model.width && share < 1.0 => {
                     if gap > 0.0 {
-                        share * rest
+                        (share - slit).max(0.0) / (1.0 - slit) * rest
                     } else {
                         gap * scale
                     }

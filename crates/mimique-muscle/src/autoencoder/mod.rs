@@ -19,7 +19,7 @@ use mimique_rig::{Link, LinkFunction, Muscles, Op, PoseKind, Rig};
 use rand::SeedableRng;
 use rand_pcg::Pcg64;
 
-use self::region::Region;
+use self::region::{FELT, Region};
 use crate::assemble::{JAW_MOTIONS, pull};
 use crate::atlas::REGIONS;
 use crate::nodes::{Nodes, linear, open, scaled, weighted};
@@ -70,7 +70,7 @@ pub fn install(rig: &mut Rig, progress: &Progress) -> Result<()> {
 fn write(region: &Region, name: &str, curves: &[&str], nodes: &mut Nodes) -> Result<()> {
     let find = |name: &str| nodes.find(name).ok_or_else(|| lost(name));
     let strains: Vec<_> = curves.iter().map(|curve| find(curve)).collect::<Result<_>>()?;
-    let jaw = JAW_MOTIONS[..region.passive.rows()].iter().map(|motion| find(motion));
+    let jaw = FELT[..region.passive.rows()].iter().map(|&motion| find(JAW_MOTIONS[motion]));
     let (jaw, off_model) = (jaw.collect::<Result<Vec<_>>>()?, find(Muscles::OFF_MODEL)?);
     let mut layer =
         |layer: &str, count: usize, op, unit: &dyn Fn(usize) -> (Vec<Link>, Option<[f64; 2]>)| {

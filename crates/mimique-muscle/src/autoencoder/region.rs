@@ -8,6 +8,9 @@ use super::walls::{self, Wall};
 use crate::jaw;
 use crate::terms::jaw_of;
 
+/// The motions of the jaw that the lower face is fed. The square of its opening is left to the
+/// code, so that strains which are linear in the known poses pass through unchanged.
+pub const FELT: [usize; 3] = [0, 2, 3];
 /// The share of the strains' number that the code has.
 const CODE: f64 = 0.56;
 /// No strain is taken to vary by less than this.
@@ -65,14 +68,14 @@ impl Region {
         let scaled =
             |raw: &Dense| Dense::from_fn(raw.rows(), width, |i, j| raw[(i, j)] / scales[j]);
         let strains = scaled(&raw);
-        let motion = |i: usize, j: usize| jaw::motions(jaw_of(&poses[i].values))[j];
-        let motions = Dense::from_fn(count, if feels_jaw { 4 } else { 0 }, motion);
+        let motion = |i: usize, j: usize| jaw::motions(jaw_of(&poses[i].values))[FELT[j]];
+        let motions = Dense::from_fn(count, if feels_jaw { FELT.len() } else { 0 }, motion);
 
         // About the means, so that the usual expression isn't put down to the jaw.
         let passive =
             motions.centered(&weights).0.regress(&strains.centered(&weights).0, &weights, |_| 1e-6);
         let mut spread = strains.minus(&motions.times(&passive)).moments(&weights);
-        spread.add_to_diagonal(|_| 1e-5);
+        spread.add_to_diagonal(|_| 1e-3);
         let sharpened = spread.solve(&passive.transposed()).unwrap_or(passive.transposed());
         let mut products = passive.times(&sharpened);
         products.add_to_diagonal(|_| 1e-2);

@@ -21,7 +21,8 @@ use crate::BuildOptions;
 use crate::atlas::{ACROSS, Atlas, UP};
 use crate::face::Face;
 
-const PATIENCE: Patience = Patience { step: 0.02, iterations: 60 };
+/// This leaves nearly every strain within a hundredth of its spread of the exact answer.
+const PATIENCE: Patience = Patience { step: 0.05, iterations: 24 };
 
 pub struct Flesh<'a> {
     face: &'a Face<'a>,
