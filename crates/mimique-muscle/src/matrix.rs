@@ -25,7 +25,7 @@ const NEAR: f64 = 14.0;
 /// A term is taken to vary by at least this.
 const LEAST_SPREAD: f64 = 0.004;
 /// An offset that never reaches this many millimetres is dropped.
-const NEGLIGIBLE: f64 = 0.004;
+const NEGLIGIBLE: f64 = 0.015;
 const VERTICES_IN_BLOCK: usize = 512;
 
 /// One pose, ready to be learnt from.

@@ -177,6 +177,9 @@ impl Seam {
 
     fn shut_like(&self, points: &mut [Vec3], model: &Self, gaps: &[f32], slit: f32) {
         let scale = self.width / model.width;
+        // Lips that are no further apart than anywhere at rest are still together.
+        let is_lips = slit > 0.0 && self.kind == ClosureKind::Lips;
+        let ajar = model.rest.iter().filter(|_| is_lips).fold(f32::MIN, |a, &b| a.max(b));
         let wanted = |((&along, &rest), own): ((&f32, &f32), f32)| {
             let [gap, at_rest] = [gaps, &model.rest].map(|values| model.between(values, along));
             // Shut is shut, and rest is rest.
@@ -188,8 +191,11 @@ impl Seam {
                         gap * scale
                     }
                 }
-                _ => rest + (gap - at_rest) * scale,
+                _ if gap < at_rest => rest + (gap - at_rest) * scale,
+                _ => rest + (gap - at_rest.max(ajar)).max(0.0) * scale,
             };
+            // One head's overlap is no reason for another's.
+            let copied = if slit > 0.0 { copied.max(own.min(0.0)) } else { copied };
             own + (copied - own) * ramp(NEARLY_SHUT[1], NEARLY_SHUT[0], gap / model.width)
         };
         let stations = self.along.iter().zip(&self.rest).zip(self.gaps(points));

@@ -70,8 +70,22 @@ impl Shape {
     /// Adds `weight` times the shape to `points`.
     #[doc(hidden)]
     pub fn add_to(&self, points: &mut [Vec3], weight: f32) {
-        if weight != 0.0 {
-            self.iter().for_each(|(vertex, offset)| points[vertex] += offset * weight);
+        const RUN: usize = 8;
+        if weight == 0.0 {
+            return;
+        }
+        for (vertices, offsets) in self.vertices.chunks(RUN).zip(self.offsets.chunks(RUN)) {
+            let first = vertices[0] as usize;
+            // Most vertices come in runs, which are added as whole vectors.
+            if let (Ok(offsets), true) = (
+                <&[Vec3; RUN]>::try_from(offsets),
+                vertices.last() == Some(&(vertices[0] + RUN as u32 - 1)),
+            ) {
+                let run = points[first..first + RUN].iter_mut().zip(offsets);
+                run.for_each(|(point, offset)| *point += offset * weight);
+            } else {
+                vertices.iter().zip(offsets).for_each(|(&v, o)| points[v as usize] += o * weight);
+            }
         }
     }
 }
