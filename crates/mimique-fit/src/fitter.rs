@@ -73,6 +73,7 @@ impl<'a> Fitter<'a> {
         options.validate()?;
         rig.validate()?;
         check_points(rig, options)?;
+        manifold::check_whole(rig)?;
         let Some(head) = head_bounds(rig).filter(|_| rig.graph.controls().len() > 0) else {
             return Err(Error::input(
                 "the rig has no controls to fit",

@@ -17,6 +17,16 @@ use crate::{FitOptions, Role};
 /// The pull on a take with no noise, in the plan's energy. It settles what the take can't show.
 const LEAST_PULL: f64 = 1e-5;
 
+/// Fails if `rig` has an autoencoder but not the poses that it learnt, as after a folder of meshes.
+pub fn check_whole(rig: &Rig) -> Result<()> {
+    let mut names = rig.graph.nodes().iter().map(|node| &node.name);
+    if rig.muscles.is_none() && names.any(|name| name.starts_with(Muscles::AUTOENCODER)) {
+        let problem = "this copy of a muscle rig lacks its known poses, so it can't be fitted";
+        return Err(Error::input(problem, "use the .glb that `mimique muscle build` wrote"));
+    }
+    Ok(())
+}
+
 /// `rig` without its autoencoder, if it has one, and with its known poses as that shows them.
 pub fn stand_in(rig: &Rig) -> Option<Rig> {
     let (layer, mut direct) = (rig.strain_layer().ok()?, rig.clone());

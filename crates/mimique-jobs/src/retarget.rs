@@ -6,7 +6,7 @@ use mimique_core::{Error, Result, WarningKind};
 use mimique_mesh::Mesh;
 pub use mimique_retarget::SpliceOptions;
 use mimique_retarget::{Head, retarget_clip, retarget_take, splice};
-use mimique_rig::{Clip, Frame, Rate, Rig, Take, TakeKind};
+use mimique_rig::{BindOptions, Binding, Clip, Frame, Rate, Rig, Take, TakeKind};
 
 use crate::content::Content;
 use crate::save::ANIMATION;
@@ -103,7 +103,15 @@ impl Runner {
         })?;
         let source = (settings.from.as_deref().unwrap_or(input), &performer);
         let (to, from) = self.head_pair(to, source, settings.landmarks.as_deref())?;
-        self.about(input, |progress, w| retarget_take(&*take, (&from, &to), progress, w))
+        let clip =
+            self.about(input, |progress, w| retarget_take(&*take, (&from, &to), progress, w))?;
+        let mut options = BindOptions::default();
+        options.mirror = self.settings.mirror;
+        Ok(if options.mirror {
+            Binding::new(to.rig, &clip, &options)?.convert(&clip)
+        } else {
+            clip
+        })
     }
 
     /// Writes `base` with a part of `other` blended in. Both play on `rig`.

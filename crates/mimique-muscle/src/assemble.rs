@@ -33,7 +33,7 @@ pub struct Parts<'a> {
 /// Fails if `rig` has a node with a name that the model needs.
 pub fn check_names<'a>(rig: &Rig, curves: impl Iterator<Item = &'a str>) -> Result<()> {
     if rig.muscles.is_some() {
-        let advice = "build from the rig that it was made from, or name it with --actor";
+        let advice = "build from the head that it was made from; only an actor may be a muscle rig";
         return Err(Error::input("it is a muscle rig already", advice));
     }
     let mut names = curves.chain(Muscles::JAW).chain(Muscles::GAZE).chain([Muscles::OFF_MODEL]);

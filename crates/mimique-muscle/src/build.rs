@@ -157,7 +157,7 @@ pub fn build(
         muscles.actor = format!("{:08x}", sum.finalize());
     }
     autoencoder::install(&mut rig, progress)?;
-    training.conclude(rig, &vectors, flesh.tetrahedra())
+    training.conclude(rig, &vectors, flesh.tetrahedra(), warnings)
 }
 
 pub(crate) fn warn_of_absent(atlas: &Atlas, flesh: &Flesh, warnings: &mut Warnings) {

@@ -188,5 +188,5 @@ pub fn build_character(
             vectors[index].clone()
         })?;
     autoencoder::share(&mut rig, actor.rig).map_err(|error| actor.blame(error))?;
-    training.conclude(rig, &vectors, 0)
+    training.conclude(rig, &vectors, 0, warnings)
 }

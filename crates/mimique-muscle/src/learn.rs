@@ -1,7 +1,8 @@
 //! Changes which poses a model's autoencoder takes to be on model.
 
+use glam::{DMat3, DVec3};
 use mimique_core::{Error, Progress, Result};
-use mimique_rig::{KnownPose, PoseKind, Rig};
+use mimique_rig::{KnownPose, Muscles, PoseKind, Rig};
 use mimique_sparse::Dense;
 
 use crate::autoencoder;
@@ -10,6 +11,8 @@ use crate::autoencoder;
 const ADDED: [f32; 2] = [0.01, 0.25];
 /// A known pose goes when it holds more than this share of a removed one.
 const HOLDS: f64 = 0.2;
+/// A pose can be removed only if this share of its square is left without the jaw's part.
+const BEYOND_JAW: f64 = 0.25;
 /// The fewest poses that must be left, and the most that may be barred.
 const FEWEST: usize = 20;
 const MOST_BARRED: usize = 64;
@@ -34,6 +37,7 @@ pub fn learn(
         KnownPose::new(kind, weight, vector.iter().map(|&v| v as f32).collect())
     };
     let mut muscles = muscles.clone();
+    let is_removing = !removed.is_empty();
     let removed: Vec<_> = removed.iter().map(vector).collect();
     let size = |vector: &[f64]| vector.iter().map(|value| value * value).sum::<f64>();
     let largest = removed.iter().map(|vector| size(vector)).fold(0.0, f64::max);
@@ -41,10 +45,25 @@ pub fn learn(
     let mut left: Vec<_> =
         removed.into_iter().filter(|v| size(v) > (0.3 * largest).max(1e-6)).collect();
     left.sort_by(|a, b| size(a).total_cmp(&size(b)));
+    if left.is_empty() && is_removing {
+        return Err(Error::input(
+            "the poses to remove are all at rest",
+            "give a clip that shows one",
+        ));
+    }
     while let Some(pose) = left.pop() {
+        let beyond = beyond_jaw(&pose, &muscles.moments());
+        if size(&beyond) < BEYOND_JAW * size(&pose) {
+            let advice =
+                "limit mandibleOpen and the others under [controls] in a setup file instead";
+            return Err(Error::input(
+                "a pose to remove is mostly the jaw's motion, which is never off model",
+                advice,
+            ));
+        }
         let mut share = Vec::new();
         for _ in 0..4 {
-            share = share_of(&pose, &muscles.moments(), layer.controls.len());
+            share = share_of(&beyond, &muscles.moments(), layer.controls.len());
             muscles.poses.retain(|known| {
                 known.kind == PoseKind::Barred || held(&share, &known.values) <= HOLDS
             });
@@ -73,6 +92,15 @@ pub fn learn(
     let mut rig = rig.clone();
     rig.muscles = Some(muscles);
     autoencoder::install(&mut rig, progress).map(|()| rig)
+}
+
+/// `pose` less what usually comes with its jaw, when poses have these `moments`.
+fn beyond_jaw(pose: &[f64], moments: &[f64]) -> Vec<f64> {
+    let (width, first) = (pose.len(), pose.len() - Muscles::JAW.len() - Muscles::GAZE.len());
+    let with_jaw = |row: usize| DVec3::from_slice(&moments[row * width + first..]);
+    let among = DMat3::from_cols(with_jaw(first), with_jaw(first + 1), with_jaw(first + 2));
+    let shares = among.inverse() * DVec3::from_slice(&pose[first..]);
+    (0..width).map(|row| pose[row] - with_jaw(row).dot(shares)).collect()
 }
 
 /// The weights that tell how much of `pose` a vector holds, when poses have these `moments`.

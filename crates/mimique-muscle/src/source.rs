@@ -32,7 +32,7 @@ pub fn alone(rig: &Rig, control: usize, value: f64) -> Vec<Vec3> {
 
 impl Source {
     /// Keeps the controls that match `patterns`, that `is_foreign` accepts, or that mostly move
-    /// what lies beyond the face.
+    /// what no curve can feel: what lies beyond the face, or is neither skin nor eye.
     pub fn new(face: &Face, patterns: &[String], is_foreign: impl Fn(&str) -> bool + Sync) -> Self {
         let (rig, graph) = (face.rig, &face.rig.graph);
         let is_beyond = |&point: &Vec3| {
@@ -40,16 +40,23 @@ impl Source {
             local.z < face.axis - 10.0 || !(face.chin.y - 90.0..110.0).contains(&local.y)
         };
         let beyond: Vec<bool> = face.rest.iter().map(is_beyond).collect();
+        let of_eye = face.eye_of_vertices();
         let names: Vec<_> = graph.controls().map(|node| &*node.name).collect();
         // For each control that moves anything, whether it is kept.
         let fate = |control: usize| {
-            let mut motion = [0.0; 2];
+            let (mut motion, mut furthest) = ([0.0; 2], [0.0f32; 2]);
             let posed = alone(rig, control, full(rig, control));
-            for ((posed, rest), &beyond) in posed.iter().zip(&face.rest).zip(&beyond) {
-                motion[usize::from(beyond)] += posed.distance_squared(*rest);
+            for (vertex, (posed, rest)) in posed.iter().zip(&face.rest).enumerate() {
+                let (square, is_felt) = (
+                    posed.distance_squared(*rest),
+                    face.survey.skin[vertex] || of_eye[vertex].is_some(),
+                );
+                motion[usize::from(beyond[vertex])] += square;
+                furthest[usize::from(is_felt)] = furthest[usize::from(is_felt)].max(square);
             }
             let is_named = patterns.iter().any(|p| vocabulary::selects(p, names[control]));
-            let is_kept = is_named || motion[1] > motion[0] || is_foreign(names[control]);
+            let is_unfelt = motion[1] > motion[0] || furthest[1] < 0.02 * furthest[0];
+            let is_kept = is_named || is_unfelt || is_foreign(names[control]);
             (motion != [0.0; 2]).then_some(is_kept)
         };
         let fates: Vec<_> = (0..names.len()).into_par_iter().map(fate).collect();

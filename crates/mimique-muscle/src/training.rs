@@ -1,7 +1,7 @@
 //! The steps that an actor's build and a character's share.
 
 use glam::Vec3;
-use mimique_core::{Progress, Result};
+use mimique_core::{Progress, Result, WarningKind, Warnings};
 use mimique_rig::{Joint, KnownPose, Muscles, PoseKind, Rig};
 use rayon::prelude::*;
 
@@ -17,6 +17,8 @@ use crate::{Atlas, BuildReport, Built, driver, jaw};
 
 /// Poses are made this many at a time, which bounds the memory.
 const BATCH: usize = 96;
+/// An RMS error above this, in an adult's millimetres, gets a warning.
+const POOR: f64 = 1.0;
 /// The most recorded poses that a model keeps for its autoencoder.
 const MOST_KEPT: usize = 1500;
 
@@ -93,7 +95,13 @@ impl Training<'_> {
     }
 
     /// Measures the finished `rig` on the examples that were left out.
-    pub fn conclude(&self, rig: Rig, vectors: &[Vec<f64>], tetrahedra: usize) -> Result<Built> {
+    pub fn conclude(
+        &self,
+        rig: Rig,
+        vectors: &[Vec<f64>],
+        tetrahedra: usize,
+        warnings: &mut Warnings,
+    ) -> Result<Built> {
         rig.validate()?;
         let layer = rig.strain_layer()?;
         let left_out: Vec<_> =
@@ -118,6 +126,14 @@ impl Training<'_> {
             worst_error: misses.iter().fold(0.0, |worst: f64, miss| worst.max(miss[1])).sqrt(),
             kept: self.source.kept_names.clone(),
         };
+        if report.rms_error > POOR * self.face.unit {
+            let message = format!(
+                "the model misses its poses by {:.1} mm, so something moves that its curves can't \
+                 feel; name such controls in --keep, or check the landmarks and the takes",
+                1e3 * report.rms_error
+            );
+            warnings.push(WarningKind::Missing, message);
+        }
         Ok(Built { rig, anatomy: self.flesh.picture(self.atlas), report })
     }
 }

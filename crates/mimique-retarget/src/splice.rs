@@ -60,8 +60,12 @@ pub fn splice(
 ) -> Result<Clip> {
     options.validate()?;
     let shares = shares(rig, &options.regions)?;
-    let start = options.start.unwrap_or(options.offset.max(0.0));
-    let end = options.end.unwrap_or(options.offset + other.duration()).min(base.duration());
+    let (mut start, mut end) = (options.offset.max(0.0), options.offset + other.duration());
+    // One pose can be held for any time, but a performance has only its own.
+    let is_pose = other.duration() == 0.0;
+    start = options.start.map_or(start, |asked| if is_pose { asked } else { asked.max(start) });
+    end = options.end.map_or(end, |asked| if is_pose { asked } else { asked.min(end) });
+    end = end.min(base.duration());
     if start > end {
         let problem = format!("the part would run from {start} to {end} s, and so is empty");
         return Err(Error::input(problem, "choose a time that both clips have, or give --offset"));
@@ -72,18 +76,21 @@ pub fn splice(
     let times: Vec<_> = (first.min(last)..=last).map(|frame| rate.time(frame)).collect();
 
     let layer = rig.muscles.as_ref().map(|_| rig.strain_layer()).transpose()?;
+    // A muscle rig's named controls reach across regions, so they are taken as strains, unless
+    // they are what was asked for.
+    let layer = layer.filter(|layer| layer.drivers.iter().all(|&control| shares[control] == 0.0));
     let values = |clip: &Clip, time: f64| {
-        let mut values: Vec<_> = clip.curves.iter().map(|curve| curve.value_at(time)).collect();
-        // A muscle rig's named controls reach across regions, so they are taken as strains.
-        layer.iter().for_each(|layer| layer.fold(&rig.graph, &mut values));
-        values
+        let plain: Vec<_> = clip.curves.iter().map(|curve| curve.value_at(time)).collect();
+        let mut folded = plain.clone();
+        layer.iter().for_each(|layer| layer.fold(&rig.graph, &mut folded));
+        (plain, folded)
     };
     let change = |&time: &f64| {
         let outside = (start - time).max(time - end).max(0.0);
         let near = if outside < 1e-9 { 1.0 } else { (1.0 - outside / options.fade).max(0.0) };
-        let weight = options.amount * near * near * (3.0 - 2.0 * near);
-        let pairs = values(other, time - options.offset).into_iter().zip(values(base, time));
-        pairs.zip(&shares).map(|((to, from), share)| weight * share * (to - from)).collect()
+        let ((plain, from), to) = (values(base, time), values(other, time - options.offset).1);
+        let mixed = |c: usize| from[c] + options.amount * shares[c] * (to[c] - from[c]);
+        (0..plain.len()).map(|c| near * near * (3.0 - 2.0 * near) * (mixed(c) - plain[c])).collect()
     };
     let changes: Vec<Vec<f64>> = times.iter().map(change).collect();
     let mut result = base.clone();

@@ -100,8 +100,7 @@ impl Region {
         let mut walls = walls::round(&codes, &motions, random);
         let barred = without_jaw(&scaled(&of(&barred))).times_transposed(&axes);
         walls.extend(
-            (0..barred.rows())
-                .filter_map(|pose| walls::before(barred.row(pose), &codes, &variances)),
+            (0..barred.rows()).filter_map(|pose| walls::before(barred.row(pose), &variances)),
         );
         let column = |of: &Dense, j: usize, room| range((0..count).map(|i| of[(i, j)]), room);
         let widened = |[low, high]: [f64; 2], share: f64| [low - share * high, high - share * low];

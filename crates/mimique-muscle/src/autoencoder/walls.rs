@@ -104,14 +104,14 @@ pub fn round(codes: &Dense, motions: &Dense, random: &mut Pcg64) -> Vec<Wall> {
     walls
 }
 
-/// The wall that keeps out `barred`, unless the known `codes` go as far that way themselves.
-pub fn before(barred: &[f64], codes: &Dense, variances: &[f64]) -> Option<Wall> {
-    let mut normal: Vec<_> =
-        barred.iter().zip(variances).map(|(code, variance)| code / variance).collect();
-    let length = Some(dot(&normal, barred)).filter(|_| dot(barred, barred) > 1.0)?;
+/// The wall that keeps out `barred`, unless that hardly moves this half of the face.
+pub fn before(barred: &[f64], variances: &[f64]) -> Option<Wall> {
+    let sharpened = barred.iter().zip(variances).map(|(code, variance)| code / (variance + 0.01));
+    let mut normal: Vec<_> = sharpened.collect();
+    let length = dot(&normal, barred);
     normal.iter_mut().for_each(|part| *part /= length);
-    let bound = codes.apply(&normal).into_iter().fold(BARRED, f64::max);
-    (bound < 0.8).then(|| Wall { normal, bound, push: barred.into() })
+    let is_here = dot(barred, barred) > 0.15 * variances.iter().sum::<f64>();
+    is_here.then(|| Wall { normal, bound: BARRED, push: barred.into() })
 }
 
 #[cfg(test)]

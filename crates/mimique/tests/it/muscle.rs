@@ -35,10 +35,18 @@ fn a_model_is_an_ordinary_rig_for_every_command() {
     desk.run("bake model.glb strains.csv --fps 2 -o copied.pc2");
     assert!(apart(&desk, "grin.pc2", "copied.pc2") < 2e-5);
     desk.run("splice model.glb builtin:yawn strains.csv --region upper --fps 2 -o spliced.csv");
-    let spliced = desk.table("spliced.csv");
-    assert!(spliced.column("levatorLabii1_L").iter().all(|&value| value == 0.0));
-    assert!(spliced.column("levatorPalpebrae2_L")[4] < -0.1, "the yawn's blink is undone");
+    desk.run("retarget builtin:yawn --from model.glb --to model.glb --fps 2 -o yawn.csv");
+    let at = |file: &str, name: &str| desk.table(file).column(name)[3];
+    for (name, from) in [("levatorLabii1_L", "yawn.csv"), ("levatorPalpebrae2_L", "strains.csv")] {
+        assert!(
+            at(from, name).abs() > 0.01 && (at("spliced.csv", name) - at(from, name)).abs() < 1e-4
+        );
+    }
+    desk.run("splice model.glb builtin:yawn builtin:fear-grin --region AU12 --fps 2 -o named.csv");
+    assert!(at("named.csv", "AU12") > 0.8 && at("named.csv", "AU27") > 0.3);
 
+    desk.write("open.csv", "time,jawOpen\n0,0.8\n");
+    desk.refuses(1, "muscle learn model.glb --remove open.csv -o calmer.glb", &["jaw", "setup"]);
     desk.run("muscle learn model.glb --remove builtin:fear-grin -o calmer.glb");
     desk.run("bake calmer.glb builtin:fear-grin --fps 2 -o calmer.pc2");
     assert!(apart(&desk, "grin.pc2", "calmer.pc2") > 1e-3);
@@ -81,4 +89,14 @@ fn a_build_that_fails_says_why_and_leaves_the_earlier_model() {
     build(2, "builtin:macaque --tetrahedra 10", &["--tetrahedra"]);
     desk.refuses(2, "muscle build builtin:macaque -o model.obj", &[".glb"]);
     desk.refuses(1, "muscle learn rig --add clip.csv -o model.glb", &["not a muscle rig"]);
+}
+
+#[test]
+fn a_skinned_avatars_teeth_and_tongue_keep_their_controls_whatever_their_names() {
+    let desk = Desk::empty();
+    let Some(()) = desk.borrow("avatar/Asian_F_1_Casual.glb", "avatar.glb") else { return };
+    let summary = desk.json(&format!("muscle build avatar.glb {SMALL} -o model.glb"));
+    let result = &summary["results"][0];
+    assert!(result["kept"].to_string().contains("t_MouthOpen_h"), "{result}");
+    assert!(result["rms_error_mm"].as_f64().unwrap() < 0.25, "{result}");
 }
