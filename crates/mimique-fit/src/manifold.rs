@@ -15,7 +15,7 @@ use crate::state::Quadratic;
 use crate::{FitOptions, Role};
 
 /// The pull on a take with no noise, in the plan's energy. It settles what the take can't show.
-const LEAST_PULL: f64 = 1e-5;
+const LEAST_PULL: f64 = 4e-5;
 
 /// Fails if `rig` has an autoencoder but not the poses that it learnt, as after a folder of meshes.
 pub fn check_whole(rig: &Rig) -> Result<()> {

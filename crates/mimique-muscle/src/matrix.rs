@@ -22,6 +22,8 @@ const JAW_REACH: f64 = 100.0;
 /// The penalty on a curve at no distance, as a share of its variance, and where that has doubled.
 const RIDGE: f64 = 2e-5;
 const NEAR: f64 = 14.0;
+/// Few poses need a larger penalty, so it is at least this over their number.
+const FEW: f64 = 0.03;
 /// A term is taken to vary by at least this.
 const LEAST_SPREAD: f64 = 0.004;
 /// An offset that never reaches this many millimetres is dropped.
@@ -49,6 +51,7 @@ pub struct Matrix<'a> {
     /// The largest size of each term.
     peaks: Vec<f64>,
     weight: f64,
+    count: usize,
 }
 
 fn distance(line: &[DVec3], point: DVec3) -> f64 {
@@ -82,6 +85,7 @@ impl<'a> Matrix<'a> {
             products: Dense::zeros(terms.len(), terms.len()),
             peaks: vec![0.01; terms.len()],
             weight: 0.0,
+            count: 0,
         }
     }
 
@@ -97,6 +101,7 @@ impl<'a> Matrix<'a> {
                 .zip(&sample.terms)
                 .for_each(|(peak, t)| *peak = peak.max(t.abs()));
             self.weight += sample.weight;
+            self.count += 1;
         }
         let (rest, skin) = (&self.face.rest, self.skin);
         self.blocks.par_iter_mut().for_each(|(vertices, products)| {
@@ -134,7 +139,9 @@ impl<'a> Matrix<'a> {
             };
             let spread = self.products[(index, index)].max(self.weight * LEAST_SPREAD.powi(2));
             let edge = 1.0 - (away / reach).powi(2);
-            (edge > 0.02).then(|| (index, RIDGE * spread * (1.0 + rise) / edge.powi(3)))
+            (edge > 0.02).then(|| {
+                (index, RIDGE.max(FEW / self.count as f64) * spread * (1.0 + rise) / edge.powi(3))
+            })
         };
         self.terms.iter().enumerate().filter_map(penalty).collect()
     }

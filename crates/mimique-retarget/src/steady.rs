@@ -11,7 +11,7 @@ use mimique_rig::{Frame, Take};
 /// About how many vertices and frames are looked at.
 const VERTICES: usize = 1500;
 const FRAMES: usize = 48;
-const ROUNDS: usize = 6;
+const ROUNDS: usize = 14;
 
 /// A take whose frames are read with the head where the neutral has it.
 pub struct Steady<'a> {

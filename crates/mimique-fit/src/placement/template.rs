@@ -129,7 +129,7 @@ pub(super) fn carry(from: &Face, to: &Face, points: &[Vec3]) -> Option<Vec<Vec3>
         // And a forehead that slopes back would leave its own markers on the brow.
         let (beyond, way): (fn(&Face, Vec3) -> f32, _) =
             if above_eyes(from, point) > 0.0 { (above_eyes, 0.01) } else { (below_lips, -0.01) };
-        let least = 0.5 * beyond(from, point);
+        let least = if way > 0.0 { 0.65 } else { 0.5 } * beyond(from, point);
         let moved = |step: u8| to.chart.toward(shifted + Vec2::Y * way * f32::from(step));
         let far_enough = |&place: &Vec3| least <= 0.0 || beyond(to, place) >= least;
         (0..40).map(moved).find(far_enough).unwrap_or_else(|| moved(0))

@@ -66,7 +66,11 @@ impl<'a> Poser<'a> {
         let weight = 3.0 / (slopes.rows().max(1) as f64 * (CALM * size).powi(2));
         let products = slopes.transposed_times(&slopes);
         let motion = Dense::from_fn(width, width, |i, j| products[(i, j)] * weight);
-        let moments = Dense::from_fn(width, width, |i, j| all[i * width + j]);
+        // The halves of the face have their own autoencoders, and an edit of one leaves the other be.
+        let lower = mimique_retarget::shares(rig, &[crate::atlas::REGIONS[1].into()])?;
+        let is_one_half = |i: usize, j: usize| lower[layer.controls[i]] == lower[layer.controls[j]];
+        let moments =
+            Dense::from_fn(width, width, |i, j| all[i * width + j] * f64::from(is_one_half(i, j)));
         let mut poser = Self {
             rig,
             muscles,

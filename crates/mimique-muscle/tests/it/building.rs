@@ -64,7 +64,7 @@ fn what_is_missing_is_named() {
     let markers = MemoryTake::new(TakeKind::Markers, vec![vec![Vec3::ZERO; 7]; 30]);
     assert!(refusal(&head, Some(markers)).contains("markers"));
     let sheet = Mesh::new(vec![Vec3::ZERO, Vec3::X, Vec3::Y], [[0, 1, 2]].into_iter().collect());
-    assert!(refusal(&Rig::new(sheet, Vec::new()).unwrap(), None).contains("landmarks"));
+    assert!(refusal(&Rig::new(sheet, Vec::new()).unwrap(), None).contains("landmark file"));
     assert!(refusal(*MODEL, None).contains("muscle rig already"));
 
     let progress = Progress::default();

@@ -66,7 +66,9 @@ fn another_identity_and_the_macaque_follow_the_actors_strains() {
         let mut pose = rig.graph.defaults();
         library.apply(&Poser::new(rig).unwrap(), &mut pose, ("chewing", 0.0), &[], 1.0).unwrap();
         let points = rig.pose(&pose);
-        assert!(gap_mm(rig, ClosureKind::LeftLids, &points) < 0.5);
+        let slits = [&points, &rig.pose(&controls(rig, &[("eyeBlinkLeft", 1.0)]))]
+            .map(|points| gap_mm(rig, ClosureKind::LeftLids, points));
+        assert!(slits[0].max(slits[1]) < 0.5, "{slits:?}");
         assert!(gap_mm(rig, ClosureKind::RightLids, &points) > 4.0);
         let ajar = gap_mm(rig, ClosureKind::Lips, &points)
             - gap_mm(actor, ClosureKind::Lips, &actor.pose(&face)).max(0.0);

@@ -84,7 +84,8 @@ fn a_take_is_steadied_by_what_the_face_leaves_still() {
     let take = MemoryTake::new(TakeKind::Mesh, [0.0, 1.0, 2.0].map(frame).into());
     let (steady, mut frame) =
         (Steady::new(&take, &MACAQUE.mesh.points, |_| true).unwrap(), Frame::default());
-    assert!(steady.read(1, &mut frame).unwrap().rotation.angle_between(head(1.0).rotation) < 1e-4);
+    let miss = steady.read(1, &mut frame).unwrap().rotation.angle_between(head(1.0).rotation);
+    assert!(miss < 1e-4, "{miss}");
     assert!(
         frame
             .points

@@ -20,8 +20,12 @@ fn a_model_is_an_ordinary_rig_for_every_command() {
     mimique_testkit::validate_gltf(&desk.path("model.glb"));
     assert_eq!(desk.json("info model.glb")["controls"].as_array().unwrap().len(), 75 + 178 + 8);
 
-    // A display of the source plays, and is solved back to strains that give the same mesh.
-    desk.run("bake model.glb builtin:fear-grin --fps 2 -o grin.pc2");
+    desk.write(
+        "grin.csv",
+        "time,AU1and2,AU10,AU12,AU26\n0,0,0,0,0\n1,0.7,0.8,0.9,0.2\n2,0.7,0.8,0.9,0.2\n",
+    );
+    // A clip for the source plays, and is solved back to strains that give the same mesh.
+    desk.run("bake model.glb grin.csv --fps 2 -o grin.pc2");
     desk.run("fit model.glb grin.pc2 --fps 2 -o solved.csv");
     desk.run("bake model.glb solved.csv --fps 2 -o again.pc2");
     assert!(apart(&desk, "grin.pc2", "again.pc2") < 5e-4);
@@ -30,7 +34,7 @@ fn a_model_is_an_ordinary_rig_for_every_command() {
         ["solved.csv", "flesh.csv"].map(|file| desk.table(file).column("levatorLabii1_L"));
     assert!(flesh[2] < -0.05 && farthest(solved, flesh) < 0.02);
 
-    desk.run("retarget builtin:fear-grin --from model.glb --to model.glb --fps 2 -o strains.csv");
+    desk.run("retarget grin.csv --from model.glb --to model.glb --fps 2 -o strains.csv");
     assert!(desk.table("strains.csv").column("AU12").iter().all(|&value| value == 0.0));
     desk.run("bake model.glb strains.csv --fps 2 -o copied.pc2");
     assert!(apart(&desk, "grin.pc2", "copied.pc2") < 2e-5);
@@ -42,13 +46,13 @@ fn a_model_is_an_ordinary_rig_for_every_command() {
             at(from, name).abs() > 0.01 && (at("spliced.csv", name) - at(from, name)).abs() < 1e-4
         );
     }
-    desk.run("splice model.glb builtin:yawn builtin:fear-grin --region AU12 --fps 2 -o named.csv");
+    desk.run("splice model.glb builtin:yawn grin.csv --region AU12 --fps 2 -o named.csv");
     assert!(at("named.csv", "AU12") > 0.8 && at("named.csv", "AU27") > 0.3);
 
     desk.write("open.csv", "time,jawOpen\n0,0.8\n");
     desk.refuses(1, "muscle learn model.glb --remove open.csv -o calmer.glb", &["jaw", "setup"]);
-    desk.run("muscle learn model.glb --remove builtin:fear-grin -o calmer.glb");
-    desk.run("bake calmer.glb builtin:fear-grin --fps 2 -o calmer.pc2");
+    desk.run("muscle learn model.glb --remove grin.csv -o calmer.glb");
+    desk.run("bake calmer.glb grin.csv --fps 2 -o calmer.pc2");
     assert!(apart(&desk, "grin.pc2", "calmer.pc2") > 1e-3);
 
     if mimique_testkit::english().is_some() {
@@ -80,7 +84,7 @@ fn a_build_that_fails_says_why_and_leaves_the_earlier_model() {
     let build = |status, rest: &str, words: &[&str]| {
         desk.refuses(status, &format!("muscle build {rest} -o model.glb"), words);
     };
-    build(1, "rig", &["rig", "landmarks"]);
+    build(1, "rig", &["rig", "landmark file"]);
     build(1, "builtin:macaque take.pc2", &["take.pc2", "81"]);
     build(1, "builtin:macaque --atlas bad.toml", &["bad.toml", "line ", "procerus"]);
     build(1, "builtin:macaque --actor rig", &["rig", "not a muscle rig"]);

@@ -14,7 +14,7 @@ fn a_real_recording_goes_to_another_topology_from_its_clip_or_from_its_mesh_alon
     desk.run("convert take.csv --rig ict.glb --fps 1 -o clip.csv");
     desk.run("bake ict.glb clip.csv -o take.pc2");
     desk.run("convert ict.glb -o neutral.obj");
-    desk.run("retarget clip.csv --from ict.glb --to builtin:human -o of_clip.csv");
+    desk.run("retarget clip.csv --from ict.glb --to builtin:human --fps 1 -o of_clip.csv");
     desk.run("retarget take.pc2 --from neutral.obj --to builtin:human --fps 1 -o of_take.csv");
     for result in ["of_clip.csv", "of_take.csv"] {
         for (from, to) in [
@@ -57,7 +57,11 @@ fn mistakes_are_named() {
     desk.refuses(2, "retarget clip.csv --to builtin:macaque -o out.csv", &["--from"]);
     desk.refuses(1, "retarget take.pc2 --to builtin:macaque -o out.csv", &["take.pc2", "--from"]);
     desk.refuses(1, "retarget take.pc2 --from rig --neutral-frame 99 --to rig -o out.csv", &["99"]);
-    desk.refuses(1, "retarget clip.csv --from rig --to builtin:macaque -o out.csv", &["landmarks"]);
+    desk.refuses(
+        1,
+        "retarget clip.csv --from rig --to builtin:macaque -o out.csv",
+        &["landmark file"],
+    );
     desk.refuses(
         1,
         "retarget clip.csv --from rig --to rig/neutral.obj -o out.csv",

@@ -25,6 +25,12 @@ pub fn rows(desk: &Desk, name: &str) -> Vec<HashMap<String, String>> {
     lines.map(|cells| names.iter().cloned().zip(cells).collect()).collect()
 }
 
+/// The label in `set` of what is no part of the face.
+fn below_chin(desk: &Desk) -> usize {
+    let parts = rows(desk, "set/labels.csv");
+    parts.iter().position(|part| part.values().any(|cell| cell == "below_chin")).unwrap()
+}
+
 #[test]
 fn luminance_and_contrast_match_in_the_written_pixels() {
     let Some(()) = adapter() else { return };
@@ -56,10 +62,12 @@ fn luminance_and_contrast_match_in_the_written_pixels() {
         let pixels = rgba(&desk, &format!("set/{}", row["frame_pattern"]));
         let labels = samples(&desk, &format!("set/{}", row["labels_pattern"]), "gray");
         assert_eq!((pixels.len(), labels.len()), (3 * AREA, 3 * AREA));
+        let body = below_chin(&desk);
         for (pixels, labels) in pixels.chunks(AREA).zip(labels.chunks(AREA)) {
             assert_eq!((pixels[5], pixels[6][3]), ([255; 4], 0), "the patch ends at 6");
+            let is_face = |label: u8| label > 0 && usize::from(label) != body;
             let face =
-                pixels.iter().zip(labels).filter(|(pixel, label)| pixel[3] == 255 && **label > 0);
+                pixels.iter().zip(labels).filter(|(p, label)| p[3] == 255 && is_face(**label));
             let face: Vec<f64> =
                 face.map(|(p, _)| 0.3 + (0..3).map(|c| light(p[c], c)).sum::<f64>()).collect();
             let mean = face.iter().sum::<f64>() / face.len() as f64;
@@ -231,9 +239,7 @@ fn shoulders_are_no_part_of_the_face_and_a_head_that_is_cut_off_is_warned_of() {
     };
     desk.write("design.toml", text(12));
     assert!(!desk.run("stimuli design.toml -o set").contains("reaches"));
-    let parts = rows(&desk, "set/labels.csv");
-    let body =
-        parts.iter().position(|part| part.values().any(|cell| cell == "below_chin")).unwrap();
+    let body = below_chin(&desk);
     let labels = rgba(&desk, "set/condition_0001/labels_0000.png");
     let is_body = |pixel: &[u8; 4]| usize::from(pixel[0]) == body;
     let first = labels.iter().position(is_body).unwrap();
@@ -244,7 +250,7 @@ fn shoulders_are_no_part_of_the_face_and_a_head_that_is_cut_off_is_warned_of() {
         rows(&desk, "set/condition_0001/frames.csv")[0]["face_pixels"].parse().unwrap();
     assert!(counted > 50 && counted <= labels[..first].iter().filter(|own| own[0] != 0).count());
 
-    desk.write("design.toml", text(60));
+    desk.write("design.toml", text(36));
     assert!(desk.run("stimuli design.toml -o large").contains("reaches the picture's edge"));
 }
 
