@@ -17,6 +17,8 @@ pub enum TakeKind {
     Mesh,
     /// Markers on a face, which may drop out.
     Markers,
+    /// Point clouds or raw scans, whose frames share no points. A frame with none is a gap.
+    Cloud,
 }
 
 /// What is known about a take without reading its frames.
@@ -27,7 +29,7 @@ pub struct TakeInfo {
     pub kind: TakeKind,
     /// The number of frames.
     pub frame_count: usize,
-    /// The number of points in a frame.
+    /// The number of points in a frame. For clouds it is that of the first that has any.
     pub point_count: usize,
     /// Its rate, if the source or the user stated one.
     pub rate: Option<Rate>,
@@ -85,6 +87,8 @@ pub struct Frame {
     pub points: Vec<Vec3>,
     /// Whether each point was seen. Empty if all were.
     pub valid: Vec<bool>,
+    /// The brightness of each point of a cloud, from 0 to 1. Empty if the source has none.
+    pub brightness: Vec<f32>,
 }
 
 impl Frame {
