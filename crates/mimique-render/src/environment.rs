@@ -79,7 +79,7 @@ fn direction(height: usize, x: usize, y: usize) -> Vec3 {
     towards((0.5 - place.x) * TAU, (0.5 - place.y) * PI)
 }
 
-fn harmonics(Vec3 { x, y, z }: Vec3) -> [f32; 9] {
+pub(crate) fn harmonics(Vec3 { x, y, z }: Vec3) -> [f32; 9] {
     [1.0, x, y, z, x * y, y * z, x * z, 3.0 * z * z - 1.0, x * x - y * y]
 }
 

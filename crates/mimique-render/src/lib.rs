@@ -1,7 +1,7 @@
 //! Draws Mimique's faces.
 //!
 //! A [`Gpu`] holds a [`Scene`], which is posed and then drawn as a [`Shot`] says. [`clay`] draws
-//! plain pictures with no adapter at all, for reports.
+//! plain pictures with no adapter at all, for reports, and [`cloud`] and [`overlay`] need none either.
 //!
 //! ```no_run
 //! # use mimique_render::{Gpu, Scene, SceneOptions, Shot};
@@ -14,9 +14,11 @@
 
 mod camera;
 pub mod clay;
+pub mod cloud;
 mod environment;
 mod gpu;
 mod lighting;
+pub mod overlay;
 mod picture;
 mod scene;
 mod shot;

@@ -89,6 +89,11 @@ impl Canvas {
         }
     }
 
+    /// Draws a scale of distances up to `top` metres along the foot of `cell`.
+    pub fn distances(&mut self, cell: u32, top: f32) {
+        self.legend(cell, ["0", &format!("{} mm", (f64::from(top) * 1e7).round() / 1e4)]);
+    }
+
     /// Draws the scale of colours along the foot of `cell`, between the names of its ends.
     pub fn legend(&mut self, cell: u32, [least, label]: [&str; 2]) {
         let [width, height] = self.cell.map(|side| side / self.dot());

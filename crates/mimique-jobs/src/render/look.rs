@@ -5,8 +5,10 @@ use std::path::Path;
 use glam::Vec3;
 use mimique_core::{Error, Result, suggest};
 use mimique_formats::pictures::read_light;
-use mimique_mesh::linear_from_srgb;
-use mimique_render::{Environment, Lighting, Scene, Shot, SkinSpecular, ToneMapping, View};
+use mimique_mesh::{Bounds, linear_from_srgb};
+use mimique_render::{
+    Camera, Environment, Lighting, SceneOptions, Shot, SkinSpecular, ToneMapping, View,
+};
 
 use super::{RenderSettings, RenderView};
 
@@ -40,10 +42,21 @@ impl RenderSettings {
         Ok(lighting.turned(self.light_yaw.to_radians()))
     }
 
-    /// The shot of `scene` at rest. A linear one keeps light beyond white.
-    pub(super) fn shot(&self, scene: &Scene, size: [u32; 2], is_linear: bool) -> Result<Shot> {
+    pub(super) fn scene_options(&self) -> SceneOptions {
+        let mut options = SceneOptions::default();
+        options.fur = self.fur && self.view == RenderView::Shaded;
+        options.strands = self.strands;
+        options
+    }
+
+    pub(super) fn linear_background(&self) -> Option<[f32; 3]> {
+        self.background.map(|color| color.map(|code| linear_from_srgb(f32::from(code) / 255.0)))
+    }
+
+    /// The shot that frames `head`. A linear one keeps light beyond white.
+    pub(super) fn shot(&self, head: Bounds, size: [u32; 2], is_linear: bool) -> Result<Shot> {
         let [width, height] = size;
-        let mut camera = scene.camera();
+        let mut camera = Camera::framing(head);
         let half_height = |angle: f32| (angle / 2.0).tan();
         if let Some(angle) = self.field_of_view.map(f32::to_radians) {
             camera.distance *= half_height(camera.field_of_view) / half_height(angle);
@@ -52,7 +65,7 @@ impl RenderSettings {
         let mut camera = camera.fitted(width as f32 / height as f32);
         // A longer lens magnifies without putting the camera inside the head.
         camera.field_of_view = 2.0 * (half_height(camera.field_of_view) / self.zoom).atan();
-        camera.target += Vec3::new(self.aim[0], self.aim[1], 0.0) * scene.framing().size().y;
+        camera.target += Vec3::new(self.aim[0], self.aim[1], 0.0) * head.size().y;
         (camera.yaw, camera.pitch) = (self.yaw.to_radians(), self.pitch.to_radians());
 
         let mut shot = Shot::new(width, height, camera);
@@ -62,8 +75,7 @@ impl RenderSettings {
             RenderView::Clay | RenderView::Error | RenderView::Muscles => View::Clay,
             RenderView::Wireframe => View::Wireframe,
         };
-        let linear = |code| linear_from_srgb(f32::from(code) / 255.0);
-        shot.background = self.background.map(|color| color.map(linear));
+        shot.background = self.linear_background();
         shot.exposure = self.exposure;
         if is_linear {
             shot.tone_mapping = ToneMapping::None;

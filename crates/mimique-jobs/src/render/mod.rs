@@ -1,4 +1,4 @@
-//! Stills, films and sheets of a rig, in skin and fur.
+//! Stills, films and sheets of a rig, in skin and fur, and of clouds.
 
 mod canvas;
 pub(crate) mod look;
@@ -9,6 +9,7 @@ mod settings;
 mod shoot;
 mod stage;
 mod strains;
+mod witness;
 
 use std::path::Path;
 
@@ -22,7 +23,7 @@ use crate::{Runner, Written};
 use output::Destination;
 use playback::{Playback, control_values};
 use reference::Reference;
-pub use settings::{HeadView, Moment, RenderSettings, RenderView};
+pub use settings::{CloudLayout, HeadView, Moment, RenderSettings, RenderView};
 use strains::Strains;
 
 /// What was drawn, and by what.
@@ -31,7 +32,7 @@ use strains::Strains;
 pub struct Rendered {
     /// The file, or the folder of numbered frames.
     pub written: Written,
-    /// The graphics adapter's name.
+    /// The graphics adapter's name, or `none` if none was needed.
     pub adapter: String,
     /// The pixels across and down of each file.
     pub size: [u32; 2],
@@ -58,6 +59,8 @@ impl Runner {
     /// `output` is a PNG, EXR, GIF, APNG or MP4 file, a folder of frames, or a name with `####`
     /// for the frame number. With no `clip`, a glTF rig plays its own animation, except in a still
     /// that names no moment. MP4 needs `ffmpeg`.
+    ///
+    /// `rig` may be a take of clouds instead, which is drawn alone, upright by the clip's head pose.
     pub fn render(
         &mut self,
         rig: impl AsRef<Path>,
@@ -70,12 +73,17 @@ impl Runner {
         settings.lights.as_deref().map(look::preset).transpose()?;
         let source = clip.unwrap_or(rig_path);
         let destination = Destination::new(output, &stem(source), settings)?;
-        let others = [&settings.reference, &settings.audio, &settings.environment];
+        let others =
+            [&settings.reference, &settings.clouds, &settings.audio, &settings.environment];
         let inputs = others.into_iter().filter_map(Option::as_deref).chain(clip);
         self.guard(Some(rig_path), inputs).claim_extra(&destination.path)?;
 
+        if let Some(clouds) = self.clouds_alone(rig_path, settings)? {
+            return self.witness_alone(clouds, clip, &destination, settings);
+        }
         let file = self.rig_for_clips(rig_path)?;
         let wants_motion = destination.holds_many()
+            || settings.clouds.is_some()
             || settings.moment.is_some()
             || self.settings.animation.is_some();
         let animated =
@@ -102,7 +110,7 @@ impl Runner {
             Some(path) => Some(self.reference(path, &rig, clip.as_ref().map(|c| (c, source)))?),
             None => None,
         };
-        if settings.head == HeadView::Still {
+        if settings.head == HeadView::Still && settings.clouds.is_none() {
             if reference.as_ref().is_some_and(|r| r.take.is_some()) && !played.head.is_empty() {
                 let advice = "use --head followed, or drop --reference";
                 return Err(Error::usage("the head in a take can't be kept still", advice));
@@ -124,7 +132,10 @@ impl Runner {
         let strains = strains.transpose().map_err(|error| error.in_file(rig_path))?;
         let (rig, strains) = (strains.as_ref().map_or(&rig, |own| &own.rig), strains.as_ref());
         let subject = Subject { rig, playback, source, reference, strains };
-        self.draw(&Gpu::new()?, (&subject, rig_path), &destination, settings)
+        match &settings.clouds {
+            Some(path) => self.witness(path, (&subject, rig_path), &destination, settings),
+            None => self.draw(&Gpu::new()?, (&subject, rig_path), &destination, settings),
+        }
     }
 
     /// Draws `clip`, which is in the rig's own controls, to the file `output`.

@@ -29,7 +29,12 @@ impl<'a> Performer<'a> {
     }
 
     fn points(&self, time: f64) -> Vec<Vec3> {
-        let (mut points, head) = (Vec::new(), (self.neck, self.playback.head(time)));
+        self.points_with(time, self.playback.head(time))
+    }
+
+    /// Its vertices at `time`, with another pose of the `head`.
+    pub fn points_with(&self, time: f64, head: Pose) -> Vec<Vec3> {
+        let (mut points, head) = (Vec::new(), (self.neck, head));
         self.rig.pose_moved(&self.relaxers, &self.playback.controls(time), head, &mut points);
         points
     }
@@ -84,6 +89,9 @@ impl Runner {
                 .as_ref()
                 .is_none_or(|own| own.is_empty() || *own == result.mesh.polygons);
         let rig = match &info.polygons {
+            _ if info.kind == TakeKind::Cloud => {
+                return refuse("clouds have no polygons to draw".into(), "name them with --clouds");
+            }
             _ if info.kind != TakeKind::Mesh => {
                 let advice = "give a moving mesh; `mimique fit --report` shows markers";
                 return refuse("markers have no surface to draw".into(), advice);
@@ -102,7 +110,19 @@ impl Runner {
                 return refuse(problem, "give a cache of this rig, or OBJ or PLY frames");
             }
         };
-        let clip = clip.map(|clip| clip.0);
+        let rate = self.take_rate(path, info, clip.map(|clip| clip.0), asked);
+        let playback = Playback::new(&rig, Clip::default(), 1.0);
+        Ok(Reference { playback, rig, take: Some((take, rate)) })
+    }
+
+    /// The rate of the take at `path` as it plays beside `clip`, in a film whose rate is `asked`.
+    pub(super) fn take_rate(
+        &mut self,
+        path: &Path,
+        info: &TakeInfo,
+        clip: Option<&Clip>,
+        asked: Option<Rate>,
+    ) -> Rate {
         let rate = info.rate.or(clip.and_then(|clip| shared_rate(clip, info)));
         let rate = rate.or(asked).or(clip.and_then(|clip| clip.rate)).unwrap_or(Rate::DEFAULT);
         let own = duration(info, rate);
@@ -114,8 +134,7 @@ impl Runner {
             );
             self.warnings.push_for(path, WarningKind::Unmatched, message);
         }
-        let playback = Playback::new(&rig, Clip::default(), 1.0);
-        Ok(Reference { playback, rig, take: Some((take, rate)) })
+        rate
     }
 }
 
@@ -129,6 +148,26 @@ fn shared_rate(clip: &Clip, info: &TakeInfo) -> Option<Rate> {
 /// The time of a take's last frame.
 pub(super) fn duration(info: &TakeInfo, rate: Rate) -> f64 {
     info.times.last().copied().unwrap_or(rate.time(info.frame_count.saturating_sub(1)))
+}
+
+/// The frame of a take that is nearest to `time`.
+pub(super) fn nearest_frame(info: &TakeInfo, rate: Rate, time: f64) -> usize {
+    let nearest = match info.times.is_empty() {
+        true => (time * rate.fps()).round() as usize,
+        false => {
+            let after = info.times.partition_point(|&own| own < time);
+            let gap = |at: usize| info.times.get(at).map_or(f64::MAX, |own| (own - time).abs());
+            after - usize::from(after > 0 && gap(after - 1) < gap(after))
+        }
+    };
+    nearest.min(info.frame_count.saturating_sub(1))
+}
+
+/// The least of 1, 2, 5, 10, 20 and so on, times any power of ten, that isn't below `value`.
+pub(super) fn round_above(value: f32) -> f32 {
+    let decade = 10f32.powf(value.log10().floor());
+    let round = [1.0, 2.0, 5.0].into_iter().find(|step| step * decade >= value);
+    round.unwrap_or(10.0) * decade
 }
 
 /// A result and its reference.
@@ -159,16 +198,7 @@ impl<'a> Comparison<'a> {
             frame.points = self.reference.points(time);
             return Ok(frame);
         };
-        let info = take.info();
-        let nearest = match info.times.is_empty() {
-            true => (time * rate.fps()).round() as usize,
-            false => {
-                let after = info.times.partition_point(|&own| own < time);
-                let gap = |at: usize| info.times.get(at).map_or(f64::MAX, |own| (own - time).abs());
-                after - usize::from(after > 0 && gap(after - 1) < gap(after))
-            }
-        };
-        take.read(nearest.min(info.frame_count.saturating_sub(1)), &mut frame)?;
+        take.read(nearest_frame(take.info(), *rate, time), &mut frame)?;
         frame.valid = (0..frame.points.len()).map(|at| frame.is_valid(at)).collect();
         if frame.valid.contains(&false) {
             let stand_ins = match self.triangles {
@@ -217,8 +247,6 @@ impl<'a> Comparison<'a> {
             let rank = errors.len() * 99 / 100;
             reach = reach.max(*errors.select_nth_unstable_by(rank, f32::total_cmp).1);
         }
-        let decade = 10f32.powf(reach.log10().floor());
-        let round = [1.0, 2.0, 5.0].into_iter().find(|step| step * decade >= reach);
-        Ok(round.unwrap_or(10.0) * decade)
+        Ok(round_above(reach))
     }
 }

@@ -26,6 +26,11 @@ pub struct RenderSettings {
     pub sheet: bool,
     /// A take, mesh or rig to draw beside the result, along with the error between them.
     pub reference: Option<PathBuf>,
+    /// Point clouds or raw scans to draw with the rig. If they are named in the rig's place too,
+    /// they are drawn alone, whatever their files look like.
+    pub clouds: Option<PathBuf>,
+    /// How they are shown with it: by default, beside it.
+    pub layout: Option<CloudLayout>,
     /// The error in metres at the top of the colour scale. By default the errors decide.
     pub error_scale: Option<f32>,
     /// The sound of an MP4, in place of the clip's own.
@@ -80,6 +85,8 @@ impl Default for RenderSettings {
             head: HeadView::Moving,
             sheet: false,
             reference: None,
+            clouds: None,
+            layout: None,
             error_scale: None,
             audio: None,
             exr_frames: false,
@@ -124,6 +131,18 @@ pub enum HeadView {
     Followed,
     /// The head keeps still.
     Still,
+}
+
+/// How clouds are shown with a rig.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CloudLayout {
+    /// The clouds, the rig, and the one over the other, side by side.
+    Beside,
+    /// The clouds over the rig, coloured by their distance from it.
+    Over,
+    /// Both cameras' images, with the rig's teeth and irises drawn in.
+    Cameras,
 }
 
 /// How surfaces are shown.
@@ -171,10 +190,22 @@ impl RenderSettings {
             }
         }
         let is_part = self.start > 0.0 || self.end.is_some();
+        let has_clouds = self.clouds.is_some();
+        let is_witness_set = [self.yaw, self.pitch] != [0.0; 2]
+            || self.field_of_view.is_some()
+            || (self.head, self.view) != (HeadView::Moving, RenderView::Shaded);
         let (problem, advice) = if self.size.is_some_and(|size| size.contains(&0)) {
             ("a picture needs at least one pixel", "give --size as 1280x720")
-        } else if self.view == RenderView::Error && self.reference.is_none() {
-            ("an error map needs something to differ from", "name it with --reference")
+        } else if self.view == RenderView::Error && self.reference.is_none() && !has_clouds {
+            ("an error map needs something to differ from", "name it with --reference or --clouds")
+        } else if self.layout.is_some() && !has_clouds {
+            ("a layout is of a rig and clouds", "give RIG CLIP --clouds CLOUDS")
+        } else if self.error_scale.is_some() && self.reference.is_none() && !has_clouds {
+            ("--error-scale needs something to differ from", "name it with --reference or --clouds")
+        } else if has_clouds && (self.reference.is_some() || self.view == RenderView::Muscles) {
+            ("clouds are shown with neither a reference nor muscles", "drop one of the two flags")
+        } else if self.layout == Some(CloudLayout::Cameras) && is_witness_set {
+            ("the real cameras can't be moved", "drop --yaw, --pitch, --fov, --head and --view")
         } else if self.view == RenderView::Muscles && self.reference.is_some() {
             ("the view of the muscles shows no reference", "drop --reference")
         } else if self.sheet && (self.reference.is_some() || self.moment.is_some()) {

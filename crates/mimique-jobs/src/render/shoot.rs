@@ -5,8 +5,8 @@ use std::path::Path;
 
 use glam::Vec3;
 use mimique_core::{Error, Result, WarningKind};
-use mimique_formats::pictures::{Film, FilmFormat, Sound};
-use mimique_render::{Gpu, Scene, SceneOptions};
+use mimique_formats::pictures::{Film, FilmFormat, Pixels, Sound};
+use mimique_render::{Gpu, Scene};
 use mimique_rig::Clip;
 
 use super::output::{Destination, Timeline};
@@ -17,8 +17,8 @@ use super::{HeadView, RenderSettings, RenderView, Rendered, Subject};
 use crate::sheet::{FRAMES_SHOWN, control_poses, median};
 use crate::{Runner, Written};
 
-const PICTURE_PIXELS: u32 = 720;
-const CELL_PIXELS: u32 = 256;
+pub(super) const PICTURE_PIXELS: u32 = 720;
+pub(super) const CELL_PIXELS: u32 = 256;
 /// The most pixels on a sheet: a gigabyte of them.
 const MOST_SHEET_PIXELS: u64 = 1 << 28;
 
@@ -49,6 +49,44 @@ impl Runner {
             (0, _) => [1, 1],
             (count, _) => [sheet_columns(count), (count as u32).div_ceil(sheet_columns(count))],
         };
+        gpu.check_size(cell[0], cell[1])?;
+        let film = self.plan_film(
+            (&playback.clip, source),
+            destination,
+            &timeline,
+            (cell, grid),
+            settings,
+        )?;
+
+        let mut stage = self.stage(gpu, (subject, rig_path), &film, (cell, &timeline), settings)?;
+        let progress = self.progress.clone();
+        let mut written = if settings.sheet {
+            progress.begin("Drawing", cells.len() as u64);
+            self.record_film(&film, |_| stage.sheet(&cells, &progress))?
+        } else {
+            progress.begin("Drawing", film.frames as u64);
+            stage.begin(playback, timeline.start)?;
+            self.record_film(&film, |frame| {
+                let pixels = stage.frame(playback, timeline.time(frame))?;
+                progress.advance(1).map(|()| pixels)
+            })?
+        };
+        let errors = &stage.squared_errors;
+        written.rms_error =
+            (!errors.is_empty()).then(|| (errors.iter().sum::<f64>() / errors.len() as f64).sqrt());
+        let (adapter, strands) = (gpu.name(), stage.scene.strands());
+        Ok(Rendered { written, adapter, size: film.size, strands, draw_seconds: stage.seconds })
+    }
+
+    /// The film of a `grid` of pictures, with the sound of a clip, if it can be written.
+    pub(super) fn plan_film(
+        &mut self,
+        clip: (&Clip, &Path),
+        destination: &Destination,
+        timeline: &Timeline,
+        (cell, grid): ([u32; 2], [u32; 2]),
+        settings: &RenderSettings,
+    ) -> Result<Film> {
         let film = Film {
             path: destination.path.clone(),
             first_number: destination.is_numbered.then(|| timeline.number(0)),
@@ -57,32 +95,26 @@ impl Runner {
             frames: if settings.sheet { 1 } else { timeline.frames },
             rate: timeline.rate,
             alpha: settings.background.is_none(),
-            sound: self.sound(subject, destination, &timeline, settings),
+            sound: self.sound(clip, destination, timeline, settings),
         };
         film.check()?;
-        gpu.check_size(cell[0], cell[1])?;
         if u64::from(film.size[0]) * u64::from(film.size[1]) > MOST_SHEET_PIXELS {
             let problem =
                 format!("{}×{} pixels are too many for one picture", film.size[0], film.size[1]);
             return Err(Error::usage(problem, "give each of its parts a smaller --size"));
         }
+        Ok(film)
+    }
 
-        let mut stage = self.stage(gpu, (subject, rig_path), &film, (cell, &timeline), settings)?;
-        let progress = &self.progress;
-        if settings.sheet {
-            progress.begin("Drawing", cells.len() as u64);
-            film.write(|_| stage.sheet(&cells, progress))?;
-        } else {
-            progress.begin("Drawing", film.frames as u64);
-            stage.begin(playback, timeline.start)?;
-            let written = film.write(|frame| {
-                let pixels = stage.frame(playback, timeline.time(frame))?;
-                progress.advance(1).map(|()| pixels)
-            });
-            // Ctrl-C stops `ffmpeg` too, whose failure is then not the cause.
-            written.or_else(|error| progress.check().and(Err(error)))?;
-        }
-        if destination.is_numbered && film.file_of(film.frames).exists() {
+    /// Writes `film`, whose frames `draw` gives.
+    pub(super) fn record_film(
+        &mut self,
+        film: &Film,
+        draw: impl FnMut(usize) -> Result<Pixels>,
+    ) -> Result<Written> {
+        // Ctrl-C stops `ffmpeg` too, whose failure is then not the cause.
+        film.write(draw).or_else(|error| self.progress.check().and(Err(error)))?;
+        if film.first_number.is_some() && film.file_of(film.frames).exists() {
             let message = "this frame and any after it are left from an earlier film; delete them";
             self.warnings.push_for(&film.file_of(film.frames), WarningKind::Unmatched, message);
         }
@@ -93,17 +125,13 @@ impl Runner {
             (written.frames, written.rate) = (Some(film.frames), Some(film.rate));
             written.duration = Some(film.rate.time(film.frames - 1));
         }
-        let errors = &stage.squared_errors;
-        written.rms_error =
-            (!errors.is_empty()).then(|| (errors.iter().sum::<f64>() / errors.len() as f64).sqrt());
-        let (adapter, strands) = (gpu.name(), stage.scene.strands());
-        Ok(Rendered { written, adapter, size: film.size, strands, draw_seconds: stage.seconds })
+        Ok(written)
     }
 
     /// The sound that was asked for, or else the clip's own, which is found from the clip's folder.
     fn sound(
         &mut self,
-        subject: &Subject,
+        (clip, source): (&Clip, &Path),
         destination: &Destination,
         timeline: &Timeline,
         settings: &RenderSettings,
@@ -111,19 +139,14 @@ impl Runner {
         if let Some(path) = settings.audio.clone() {
             return Some(Sound { path, start: timeline.start });
         }
-        let own = subject
-            .playback
-            .clip
-            .audio
-            .as_ref()
-            .filter(|_| destination.format == FilmFormat::Mp4)?;
-        let path = subject.source.parent().unwrap_or(Path::new("")).join(own);
+        let own = clip.audio.as_ref().filter(|_| destination.format == FilmFormat::Mp4)?;
+        let path = source.parent().unwrap_or(Path::new("")).join(own);
         if !path.is_file() {
             let message = format!(
                 "its sound {} is missing, so the film is silent; name it with --audio",
                 path.display()
             );
-            self.warnings.push_for(subject.source, WarningKind::Missing, message);
+            self.warnings.push_for(source, WarningKind::Missing, message);
             return None;
         }
         Some(Sound { path, start: timeline.start })
@@ -139,9 +162,7 @@ impl Runner {
         settings: &RenderSettings,
     ) -> Result<Stage<'a>> {
         let Subject { rig, playback, reference, .. } = subject;
-        let mut options = SceneOptions::default();
-        options.fur = settings.fur && settings.view == RenderView::Shaded;
-        options.strands = settings.strands;
+        let options = settings.scene_options();
         if options.strands.is_some() && rig.grooms.is_empty() {
             self.warnings.push_for(
                 rig_path,
@@ -151,7 +172,7 @@ impl Runner {
         }
         let scene = self.about(rig_path, |_, warnings| Scene::new(gpu, rig, &options, warnings))?;
         let is_linear = film.format == FilmFormat::Exr;
-        let mut shot = settings.shot(&scene, cell, is_linear)?;
+        let mut shot = settings.shot(scene.framing(), cell, is_linear)?;
         let is_fine = film.frames == 1 && !settings.sheet && cell[0].max(cell[1]) <= 2048;
         shot.supersampling = settings.supersampling.unwrap_or(if is_fine { 2 } else { 1 });
         scene.check(&shot)?;

@@ -112,7 +112,7 @@ impl Stage<'_> {
         (shot.view, shot.fur) = (View::Error { values: errors.into(), top: *top }, false);
         let caption = format!("error, RMS {:.2} mm", squared.sqrt() * 1e3);
         canvas.place(panels - 1, &self.scene.render(&shot)?, &caption);
-        canvas.legend(panels - 1, ["0", &format!("{} mm", (f64::from(*top) * 1e7).round() / 1e4)]);
+        canvas.distances(panels - 1, *top);
         Ok(canvas.pixels)
     }
 

@@ -12,7 +12,7 @@
 //! ```
 
 mod light;
-mod raster;
+pub(crate) mod raster;
 
 use glam::{BVec3, Quat, Vec2, Vec3, vec3};
 use mimique_mesh::{Bounds, Mesh, linear_from_srgb, vertex_normals};

@@ -3,7 +3,7 @@
 use glam::{DVec2, Vec2, Vec3};
 
 /// For each sample, row by row, the nearest triangle and its depth. Greater depths are nearer.
-pub(super) struct Raster {
+pub(crate) struct Raster {
     pub width: usize,
     height: usize,
     depths: Vec<f32>,

@@ -1,6 +1,7 @@
 //! Tests of `mimique-render` through its public interface.
 
 mod clay;
+mod cloud;
 mod fur;
 mod materials;
 mod props;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use mimique::jobs::{HeadView, Moment, RenderSettings, Runner};
+use mimique::jobs::{CloudLayout, HeadView, Moment, RenderSettings, Runner};
 use mimique::{Rate, Result};
 use serde_json::json;
 
@@ -11,7 +11,7 @@ use crate::console::Console;
 use crate::flags::{Naming, Reading};
 use crate::look_flags::Look;
 
-/// Draw a rig in skin and fur: a still, a film, a sheet, or beside a reference
+/// Draw a rig in skin and fur: a still, a film, a sheet, or beside a reference or clouds
 ///
 /// OUT is a .png or a linear .exr, a .gif, an .apng, an .mp4 with the clip's sound (this needs
 /// ffmpeg), or a folder ending in / for numbered frames.
@@ -21,11 +21,15 @@ use crate::look_flags::Look;
   mimique render builtin:macaque builtin:lip-smack --size 512x512 -o smack.gif
   mimique render head.glb line.json -o line.mp4
   mimique render head.glb --sheet -o shapes.png
-  mimique render head.glb fitted.csv --reference take.pc2 -o check.mp4")]
+  mimique render head.glb fitted.csv --reference take.pc2 -o check.mp4
+  mimique render clouds/ --yaw 40 -o take.mp4
+  mimique render head.glb fitted.json --clouds clouds/ -o check.mp4
+  mimique render head.glb fitted.json --clouds clouds/ --layout cameras -o teeth.mp4")]
 pub struct Args {
     /// A glTF, GLB or VRM file, an OBJ or PLY mesh or a folder of shapes, builtin:human or
-    /// builtin:macaque
-    rig: PathBuf,
+    /// builtin:macaque; or a folder of point clouds, to draw alone
+    #[arg(required_unless_present = "clouds")]
+    rig: Option<PathBuf>,
     /// Curves to play, or builtin:lip-smack, fear-grin, threat, coo or yawn [default: the rig's
     /// own animation]
     clip: Option<PathBuf>,
@@ -70,6 +74,16 @@ enum Head {
     Still,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Layout {
+    /// The clouds, the rig and their distance, side by side
+    Beside,
+    /// The clouds over the rig, coloured by their distance from it
+    Over,
+    /// The cameras' own images, with the rig's teeth and irises drawn in
+    Cameras,
+}
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to draw")]
 struct Subject {
@@ -100,8 +114,14 @@ struct Subject {
     /// A take, mesh or rig to draw beside the result, with a map of the error
     #[arg(long, value_name = "FILE")]
     reference: Option<PathBuf>,
+    /// Point clouds or raw scans to draw with the rig, or alone if there is none
+    #[arg(long, value_name = "CLOUDS")]
+    clouds: Option<PathBuf>,
+    /// How the clouds are shown with the rig [default: beside]
+    #[arg(long, value_name = "NAME")]
+    layout: Option<Layout>,
     /// The error at the top of the map's scale [default: from the errors]
-    #[arg(long, value_name = "MM", requires = "reference")]
+    #[arg(long, value_name = "MM")]
     error_scale: Option<f32>,
 }
 
@@ -131,6 +151,12 @@ impl Subject {
             Head::Still => HeadView::Still,
         };
         (settings.sheet, settings.reference) = (self.sheet, self.reference);
+        settings.clouds = self.clouds;
+        settings.layout = self.layout.map(|layout| match layout {
+            Layout::Beside => CloudLayout::Beside,
+            Layout::Over => CloudLayout::Over,
+            Layout::Cameras => CloudLayout::Cameras,
+        });
         settings.error_scale = self.error_scale.map(|millimetres| millimetres / 1e3);
     }
 }
@@ -146,7 +172,8 @@ impl Args {
         self.subject.apply(&mut settings);
         self.look.apply(&mut settings);
 
-        let drawn = runner.render(&self.rig, self.clip.as_deref(), &self.output, &settings)?;
+        let rig = self.rig.or_else(|| settings.clouds.clone()).unwrap_or_default();
+        let drawn = runner.render(&rig, self.clip.as_deref(), &self.output, &settings)?;
         let facts = json!({
             "adapter": drawn.adapter,
             "width": drawn.size[0],
@@ -155,7 +182,7 @@ impl Args {
             "first_frame_ms": drawn.draw_seconds.first().map(|seconds| seconds * 1e3),
             "frame_ms": mean_milliseconds(&drawn.draw_seconds),
         });
-        let input = self.clip.as_ref().unwrap_or(&self.rig);
+        let input = self.clip.as_ref().unwrap_or(&rig);
         console.done_with(input, &drawn.written, facts, &runner.warnings)
     }
 }
