@@ -8,7 +8,8 @@ use mimique::jobs::FitSettings;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Source {
-    /// Measure it if the gaze controls turn the rig's eyeballs, and otherwise fit it
+    /// Measure it if the gaze controls turn the rig's eyeballs, read it from the footage of stereo
+    /// clouds, and otherwise fit it
     Auto,
     /// Fit gaze controls like any others
     Fit,
@@ -26,8 +27,8 @@ pub struct GazeFlags {
     #[arg(long, value_name = "SOURCE", default_value = "auto")]
     gaze: Source,
     /// Take the gaze from this clip's LeftEyeYaw, LeftEyePitch, RightEyeYaw and RightEyePitch, in
-    /// radians, as Live Link Face records them
-    #[arg(long, value_name = "CLIP", conflicts_with = "gaze")]
+    /// radians, as Live Link Face records them; or from the `images` that stereo clouds were made of
+    #[arg(long, value_name = "CLIP|images", conflicts_with = "gaze")]
     gaze_from: Option<PathBuf>,
     /// The degrees at which the left eye's controls reach one: LEFT,RIGHT,UP,DOWN, or one number
     /// for all. Too small, and glances hit the limit; too large, and they look timid [default: as
@@ -48,7 +49,8 @@ pub struct GazeFlags {
 
 impl GazeFlags {
     pub fn apply(self, settings: &mut FitSettings) {
-        settings.gaze_clip = self.gaze_from;
+        settings.gaze_from_images = self.gaze_from.as_ref().is_some_and(|from| from == "images");
+        settings.gaze_clip = self.gaze_from.filter(|_| !settings.gaze_from_images);
         let gaze = &mut settings.options.gaze;
         gaze.source = match self.gaze {
             Source::Auto => GazeSource::Auto,
