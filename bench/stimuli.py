@@ -53,10 +53,14 @@ def conditions(folder: Path) -> list[dict[str, str]]:
 def errors(folder: Path) -> Floats:
     """The worst relative errors of mean luminance and of RMS contrast."""
     measures = []
+    with (folder / "labels.csv").open(encoding="utf-8", newline="") as file:
+        parts = [int(part["label"]) for part in csv.DictReader(file) if part["in_face"] == "1"]
     for condition in conditions(folder):
         pixels = np.asarray(Image.open(folder / condition["first_frame"]), dtype=np.float64)
         labels = np.asarray(Image.open(folder / (condition["labels_pattern"] % 0)))
-        face = BLACK + light(pixels[(labels > 0) & (pixels[..., 3] == 255), :3]).sum(axis=1)
+        face = BLACK + light(pixels[np.isin(labels, parts) & (pixels[..., 3] == 255), :3]).sum(
+            axis=1
+        )
         measures.append([face.mean() / LUMINANCE, face.std() / face.mean() / CONTRAST])
     return np.asarray(np.abs(np.array(measures) - 1).max(axis=0))
 

@@ -1,6 +1,6 @@
 //! Changes which poses a model's autoencoder takes to be on model.
 
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DVec3, Vec3};
 use mimique_core::{Error, Progress, Result};
 use mimique_rig::{KnownPose, Muscles, PoseKind, Rig};
 use mimique_sparse::Dense;
@@ -52,7 +52,7 @@ pub fn learn(
         ));
     }
     while let Some(pose) = left.pop() {
-        let beyond = beyond_jaw(&pose, &muscles.moments());
+        let beyond = beyond_jaw(&pose, &muscles.poses);
         if size(&beyond) < BEYOND_JAW * size(&pose) {
             let advice =
                 "limit mandibleOpen and the others under [controls] in a setup file instead";
@@ -94,13 +94,21 @@ pub fn learn(
     autoencoder::install(&mut rig, progress).map(|()| rig)
 }
 
-/// `pose` less what usually comes with its jaw, when poses have these `moments`.
-fn beyond_jaw(pose: &[f64], moments: &[f64]) -> Vec<f64> {
-    let (width, first) = (pose.len(), pose.len() - Muscles::JAW.len() - Muscles::GAZE.len());
-    let with_jaw = |row: usize| DVec3::from_slice(&moments[row * width + first..]);
-    let among = DMat3::from_cols(with_jaw(first), with_jaw(first + 1), with_jaw(first + 2));
-    let shares = among.inverse() * DVec3::from_slice(&pose[first..]);
-    (0..width).map(|row| pose[row] - with_jaw(row).dot(shares)).collect()
+/// `pose` less what usually comes with its jaw among the `known` poses.
+///
+/// Poses count by how much of them is the jaw, since chewing strains far more than plain opening.
+fn beyond_jaw(pose: &[f64], known: &[KnownPose]) -> Vec<f64> {
+    let first = pose.len() - Muscles::JAW.len() - Muscles::GAZE.len();
+    let mut sums = vec![DVec3::ZERO; pose.len()];
+    for KnownPose { values, weight, .. } in known {
+        let jaw = Vec3::from_slice(&values[first..]);
+        let share = jaw.length_squared() / values.iter().fold(1e-9, |sum, v| sum + v * v);
+        let jaw = (jaw * share * *weight).as_dvec3();
+        sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum += jaw * f64::from(value));
+    }
+    let among = DMat3::from_cols(sums[first], sums[first + 1], sums[first + 2]);
+    let shares = (among + DMat3::IDENTITY * 1e-12).inverse() * DVec3::from_slice(&pose[first..]);
+    pose.iter().zip(sums).map(|(value, sum)| value - sum.dot(shares)).collect()
 }
 
 /// The weights that tell how much of `pose` a vector holds, when poses have these `moments`.

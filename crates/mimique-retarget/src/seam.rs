@@ -12,8 +12,8 @@ const UPPER_SHARE: [f32; 2] = [0.4, 0.8];
 const NEARLY_SHUT: [f32; 2] = [0.04, 0.14];
 /// A gap at rest below this share of the width is no opening.
 const SHUT: f32 = 0.008;
-/// Many rigs leave a slit when they shut. One below this share of the gap at rest counts as shut.
-const SLIT: f32 = 0.1;
+/// Many rigs leave a slit when they shut. One below this share of the widest gap at rest is none.
+const SLIT: f32 = 0.15;
 
 /// A vertex that yields.
 #[derive(Clone, Copy, Debug)]
@@ -179,14 +179,16 @@ impl Seam {
         let scale = self.width / model.width;
         // Lips that are no further apart than anywhere at rest are still together.
         let is_lips = slit > 0.0 && self.kind == ClosureKind::Lips;
-        let ajar = model.rest.iter().filter(|_| is_lips).fold(f32::MIN, |a, &b| a.max(b));
+        let widest = model.rest.iter().fold(f32::MIN, |a, &b| a.max(b));
+        let ajar = if is_lips { widest } else { f32::MIN };
         let wanted = |((&along, &rest), own): ((&f32, &f32), f32)| {
             let [gap, at_rest] = [gaps, &model.rest].map(|values| model.between(values, along));
+            let none = (slit * widest).min(0.5 * at_rest).max(0.0);
             // Shut is shut, and rest is rest.
             let copied = match gap / at_rest {
                 share if at_rest > SHUT * model.width && share < 1.0 => {
                     if gap > 0.0 {
-                        (share - slit).max(0.0) / (1.0 - slit) * rest
+                        (gap - none).max(0.0) / (at_rest - none) * rest
                     } else {
                         gap * scale
                     }
@@ -196,7 +198,7 @@ impl Seam {
             };
             // One head's overlap is no reason for another's.
             let copied = if slit > 0.0 { copied.max(own.min(0.0)) } else { copied };
-            own + (copied - own) * ramp(NEARLY_SHUT[1], NEARLY_SHUT[0], gap / model.width)
+            own + (copied - own) * ramp(NEARLY_SHUT[1], NEARLY_SHUT[0], (gap - none) / model.width)
         };
         let stations = self.along.iter().zip(&self.rest).zip(self.gaps(points));
         self.set_gaps(points, &stations.map(wanted).collect::<Vec<_>>());

@@ -1,9 +1,11 @@
 //! Builds from takes and from real heads, and builds that must fail.
 
+use std::sync::LazyLock;
+
 use glam::{DQuat, DVec3, Vec3};
 use mimique_core::{ErrorKind, Progress, Warnings};
 use mimique_mesh::{Mesh, Pose};
-use mimique_muscle::build;
+use mimique_muscle::{Built, build};
 use mimique_retarget::Head;
 use mimique_rig::{MemoryTake, Rig, TakeKind};
 
@@ -32,15 +34,19 @@ fn performer() -> Rig {
     rig
 }
 
+fn learnt_from_a_take(threads: usize) -> Built {
+    let (head, take) = (performer(), take(&performance(&MACAQUE, 200, 1)));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+    pool.install(|| built(&head, &[&take], &small()).unwrap())
+}
+
+pub static ACTOR: LazyLock<Built> = LazyLock::new(|| learnt_from_a_take(2));
+
 #[test]
 fn a_bare_head_learns_from_a_moving_take_and_repeats_on_any_number_of_threads() {
-    let (head, take) = (performer(), take(&performance(&MACAQUE, 90, 1)));
-    let [one, two] = [1, 2].map(|threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| built(&head, &[&take], &small()).unwrap())
-    });
+    let (one, two) = (learnt_from_a_take(1), &ACTOR);
     assert!(one.rig == two.rig);
-    assert_eq!((one.report.poses, one.report.left_out), (81, 9));
+    assert_eq!((one.report.poses, one.report.left_out), (182, 18));
     assert!(one.report.rms_error < 0.15e-3, "{:?}", one.report);
 }
 

@@ -6,8 +6,9 @@ use mimique_fit::{FitOptions, fit};
 use mimique_mesh::{Pose, SurfacePoint};
 use mimique_muscle::measure;
 use mimique_retarget::Head;
-use mimique_rig::{Clip, MemoryTake, Rate, TakeKind};
+use mimique_rig::{Clip, MemoryTake, Rate, Rig, TakeKind};
 
+use crate::building::ACTOR;
 use crate::support::*;
 
 fn turned(points: Vec<Vec3>, head: Pose) -> Vec<Vec3> {
@@ -16,19 +17,18 @@ fn turned(points: Vec<Vec3>, head: Pose) -> Vec<Vec3> {
 
 fn frames() -> Vec<Vec<Vec3>> {
     let head = Pose { rotation: DQuat::from_rotation_y(0.2), translation: DVec3::Y * 0.01 };
-    performance(&MACAQUE, 12, 5).iter().map(|pose| turned(MACAQUE.pose(pose), head)).collect()
+    performance(&MACAQUE, 30, 5).iter().map(|pose| turned(MACAQUE.pose(pose), head)).collect()
 }
 
-fn solved(take: &MemoryTake, options: &mut FitOptions) -> Clip {
+fn solved(model: &Rig, take: &MemoryTake, options: &mut FitOptions) -> Clip {
     options.smoothing = 0.0;
-    let clip = fit(*MODEL, take, options, &mut Warnings::new()).unwrap().clip;
+    let clip = fit(model, take, options, &mut Warnings::new()).unwrap().clip;
     for (frame, truth) in frames().iter().enumerate() {
         let time = Rate::DEFAULT.time(frame);
         let pose: Vec<_> = clip.curves.iter().map(|curve| curve.value_at(time)).collect();
-        let miss = rms_mm(&turned(MODEL.pose(&pose), clip.head_at(time)), truth);
+        let miss = rms_mm(&turned(model.pose(&pose), clip.head_at(time)), truth);
         assert!(miss < 0.25, "frame {frame} is {miss} mm off");
     }
-    assert!(clip.curve("mouthSmileLeft").unwrap().keys.iter().all(|key| key.value == 0.0));
     clip
 }
 
@@ -42,16 +42,22 @@ fn markers_give_back_the_mesh() {
         (marker.to_string(), SurfacePoint::vertex(vertex as u32))
     };
     options.markers.map = Some(places.iter().enumerate().map(place).collect());
-    solved(&MemoryTake::new(TakeKind::Markers, seen), &mut options);
+    let clip = solved(&MODEL, &MemoryTake::new(TakeKind::Markers, seen), &mut options);
+    assert!(clip.curve("mouthSmileLeft").unwrap().keys.iter().all(|key| key.value == 0.0));
 }
 
 #[test]
-fn a_mesh_take_gives_the_strains_that_its_flesh_has() {
+fn an_unseen_mesh_take_gives_the_strains_that_its_flesh_has() {
     let take = MemoryTake::new(TakeKind::Mesh, frames());
-    let clip = solved(&take, &mut FitOptions::default());
-    let flesh =
-        measure(&Head::new(*MODEL), &take, &small(), &Progress::default(), &mut Warnings::new())
-            .unwrap();
+    let clip = solved(&ACTOR.rig, &take, &mut FitOptions::default());
+    let flesh = measure(
+        &Head::new(&ACTOR.rig),
+        &take,
+        &small(),
+        &Progress::default(),
+        &mut Warnings::new(),
+    )
+    .unwrap();
     let centered = |clip: &Clip, name: &str| {
         let keys = &clip.curve(name).unwrap().keys;
         let mean = keys.iter().map(|key| key.value).sum::<f64>() / keys.len() as f64;
@@ -61,7 +67,7 @@ fn a_mesh_take_gives_the_strains_that_its_flesh_has() {
     let mut moving = 0;
     for name in flesh.curves.iter().map(|curve| &curve.name) {
         let [a, b] = [&flesh, &clip].map(|clip| centered(clip, name));
-        if dot(&a, &a) > 12.0 * 0.02f64.powi(2) {
+        if dot(&a, &a) > a.len() as f64 * 0.02f64.powi(2) {
             let r = dot(&a, &b) / (dot(&a, &a) * dot(&b, &b)).sqrt();
             assert!(r > 0.9, "{name} has r = {r}");
             moving += 1;

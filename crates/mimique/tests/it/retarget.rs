@@ -12,7 +12,7 @@ fn a_real_recording_goes_to_another_topology_from_its_clip_or_from_its_mesh_alon
     let Some(()) = desk.borrow("live-link/S07-001.csv", "take.csv") else { return };
     desk.run("convert $ICT -o ict.glb");
     desk.run("convert take.csv --rig ict.glb --fps 1 -o clip.csv");
-    desk.run("bake ict.glb clip.csv -o take.pc2");
+    desk.run("bake ict.glb clip.csv --fps 1 -o take.pc2");
     desk.run("convert ict.glb -o neutral.obj");
     desk.run("retarget clip.csv --from ict.glb --to builtin:human --fps 1 -o of_clip.csv");
     desk.run("retarget take.pc2 --from neutral.obj --to builtin:human --fps 1 -o of_take.csv");
