@@ -13,7 +13,11 @@ pub struct Grey {
 
 impl Grey {
     /// An image whose pixels are `level(x, y)`.
-    pub fn from_fn(width: usize, height: usize, mut level: impl FnMut(usize, usize) -> f32) -> Self {
+    pub fn from_fn(
+        width: usize,
+        height: usize,
+        mut level: impl FnMut(usize, usize) -> f32,
+    ) -> Self {
         let levels = (0..width * height).map(|at| level(at % width, at / width)).collect();
         Self { width, height, levels }
     }
@@ -26,7 +30,8 @@ impl Grey {
     /// The level between pixels, interpolated bilinearly, if the place is in the image.
     #[inline]
     pub fn sample(&self, x: f32, y: f32) -> Option<f32> {
-        let inside = |value: f32, size: usize| size > 1 && (0.0..=(size - 1) as f32).contains(&value);
+        let inside =
+            |value: f32, size: usize| size > 1 && (0.0..=(size - 1) as f32).contains(&value);
         if !inside(x, self.width) || !inside(y, self.height) {
             return None;
         }

@@ -1,5 +1,6 @@
 //! Stills and films: PNG, OpenEXR, GIF, APNG and MP4, and pictures of surrounding light.
 
+pub(crate) mod ffmpeg;
 mod film;
 mod gif;
 mod mp4;

@@ -1,20 +1,13 @@
 //! MP4, through the user's own `ffmpeg`.
 
-use std::ffi::OsString;
 use std::io::{Read, Seek, Write};
-use std::path::Path;
 use std::process::{Command, Stdio};
 
 use mimique_core::{Error, Result};
 
+use super::ffmpeg::{ffmpeg, first_line, local};
 use super::film::{Film, Pixels, Sound, overlap};
 use crate::output::write_folder;
-
-fn ffmpeg() -> Command {
-    let mut command = Command::new("ffmpeg");
-    command.args(["-hide_banner", "-nostdin", "-loglevel", "error"]).stdin(Stdio::null());
-    command
-}
 
 fn missing(film: &Film, cause: &std::io::Error) -> Error {
     let advice = "install it (apt install ffmpeg, brew install ffmpeg or winget install ffmpeg) \
@@ -23,22 +16,11 @@ fn missing(film: &Film, cause: &std::io::Error) -> Error {
         .in_file(&film.path)
 }
 
-/// `path` in a form that `ffmpeg` can't take for an option or an address.
-fn local(path: &Path) -> OsString {
-    let mut name = OsString::from("file:");
-    name.push(path);
-    name
-}
-
 fn add_sound(command: &mut Command, sound: &Sound) {
     if sound.start > 0.0 {
         command.args(["-ss", &sound.start.to_string()]);
     }
     command.args(["-protocol_whitelist", "file", "-i"]).arg(local(&sound.path));
-}
-
-fn first_line(messages: &[u8]) -> String {
-    String::from_utf8_lossy(messages).lines().next().unwrap_or("no message").trim().to_owned()
 }
 
 /// The options of the best encoder that this `ffmpeg` has. Some builds lack x264.

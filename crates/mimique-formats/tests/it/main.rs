@@ -7,3 +7,4 @@ mod look;
 mod scans;
 mod setup;
 mod speech;
+mod stereo;
