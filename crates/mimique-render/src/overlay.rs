@@ -12,6 +12,8 @@ use crate::clay::raster::Raster;
 
 /// Samples along each side of a pixel.
 const SAMPLES: usize = 2;
+/// Where a part lies this many metres in front of itself, that is outlined too.
+const STEP: f32 = 0.003;
 /// The opacity of what is hidden.
 const FAINT: f32 = 0.35;
 
@@ -152,8 +154,14 @@ impl<'a> Overlay<'a> {
                         (x, y.saturating_sub(1)),
                         (x, (y + 1).min(height - 1)),
                     ];
+                    let depth =
+                        |(x, y): (usize, usize)| window.raster.depth(vec2(x as f32, y as f32));
+                    let overlaps = |&at: &(usize, usize)| depth((x, y)) - depth(at) > STEP;
                     let other = near.iter().map(|(x, y)| shown[y * width + x]).find(|&o| o != own);
-                    if let Some(part) = other.and_then(|other| own.or(other)) {
+                    let edge = other.and_then(|other| own.or(other));
+                    if let Some(part) =
+                        edge.or(own.filter(|_| !is_faint && near.iter().any(overlaps)))
+                    {
                         sum += Vec3::from(colors[part as usize]);
                         covered += 1.0;
                     }

@@ -106,6 +106,9 @@ impl Runner {
             held.extend(self.about(rig_path, |_, _| control_values(&rig, name, *value))?);
         }
         dress(&mut rig, Some(rig_path), &mut self.warnings);
+        if settings.clouds.is_some() {
+            self.about(rig_path, |_, warnings| witness::free_eyes(&mut rig, warnings))?;
+        }
         let mut reference = match &settings.reference {
             Some(path) => Some(self.reference(path, &rig, clip.as_ref().map(|c| (c, source)))?),
             None => None,

@@ -141,9 +141,14 @@ fn the_distance_from_the_rig_is_measured_and_coloured() {
 }
 
 /// Gives the small rig a tooth in each jaw, and eyeballs of which the jaw turns the left by 30°.
+///
+/// Its gaze controls move only the skin.
 fn write_head(desk: &Desk) {
-    for (name, jaw) in [("neutral", 0.0), ("jawOpen", 1.0)] {
-        let mut text = obj(&posed([jaw, 0.0, 0.0, 0.0]), |index| index) + "g teeth\n";
+    for (name, jaw) in
+        [("neutral", 0.0), ("jawOpen", 1.0), ("eyeLookOut_R", 0.0), ("eyeLookUp_R", 0.0)]
+    {
+        let brow = f32::from(name.starts_with("eye")) / 10.0;
+        let mut text = obj(&posed([jaw, 0.0, 0.0, brow]), |index| index) + "g teeth\n";
         for top in [-3.0, -5.0 - 2.0 * jaw] {
             for (x, y) in [(4, top - 1.0), (6, top - 1.0), (6, top), (4, top)] {
                 writeln!(text, "v {x} {y} 9").unwrap();
@@ -185,16 +190,22 @@ fn teeth_and_irises_land_where_the_distorted_lenses_see_them() {
     let desk = take(rolled(), 0.0);
     write_head(&desk);
     write_footage(&desk, [320, 240]);
-    desk.run("render head fitted.csv --units cm --setup eyes.toml --clouds clouds --layout cameras --frame 2 -o a.png");
+    let message = desk.run(
+        "render head fitted.csv --units cm --setup eyes.toml --clouds clouds --layout cameras \
+         --set eyeLookOut_R=1,eyeLookUp_R=0.5 --frame 2 -o a.png",
+    );
+    assert!(message.contains("leave the eyeballs still"), "{message}");
     let pixels = rgba(&desk, "a.png");
     assert_eq!((pixels[640 * 239][0], pixels[640 * 240 - 1][0]), (62, 92));
 
     let depth = 1.5 * (1.0 - 0.48f64.powi(2)).sqrt();
     let turned = DQuat::from_rotation_y(30f64.to_radians()) * DVec3::Z;
+    let glance =
+        DQuat::from_rotation_y(-30f64.to_radians()) * DQuat::from_rotation_x(-15f64.to_radians());
     // Each mark's middle, and its brightest channel.
     let marks = [
         (dvec3(5.0, 4.0, 8.0) + depth * turned, 1),
-        (dvec3(-5.0, 4.0, 8.0 + depth), 1),
+        (dvec3(-5.0, 4.0, 8.0) + depth * (glance * DVec3::Z), 1),
         (dvec3(5.0, -3.5, 9.0), 2),
         (dvec3(5.0, -7.5, 9.0), 0),
     ];

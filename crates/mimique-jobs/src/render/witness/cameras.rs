@@ -190,14 +190,16 @@ impl Witness for Cameras<'_> {
             self.views.par_iter_mut().map(|view| view.footage.read(number)).collect();
         let (playback, vertices) =
             (self.performer.playback, self.performer.points_with(time, Pose::IDENTITY));
-        let is_gap = is_lost(&playback.clip, time)
-            || self.clouds.read(index, Pose::IDENTITY)?.points.is_empty();
+        let note = if self.clouds.read(index, Pose::IDENTITY)?.points.is_empty() {
+            ", gap: no points"
+        } else if is_lost(&playback.clip, time) {
+            ", bridging a gap"
+        } else {
+            ""
+        };
         let panel = |((view, image), side): ((&View, Result<Grey>), &str)| {
             let frame = self.mark(view, &image?, &vertices, playback.head(time));
-            Ok(Panel::new(
-                frame,
-                if is_gap { format!("{side}, gap: not tracked") } else { side.into() },
-            ))
+            Ok(Panel::new(frame, format!("{side}{note}")))
         };
         self.views.iter().zip(images).zip(SIDES).map(panel).collect()
     }

@@ -30,10 +30,10 @@ impl Gauge {
     }
 }
 
-/// The distance that `percent` of those within reach don't exceed, or zero if none is.
-pub(super) fn percentile(distances: &[f32], percent: usize) -> f32 {
+/// The median of the distances that are within reach, or zero if none is.
+pub(super) fn median(distances: &[f32]) -> f32 {
     let mut near: Vec<_> = distances.iter().copied().filter(|own| own.is_finite()).collect();
-    let rank = near.len() * percent / 100;
+    let rank = near.len() / 2;
     if rank < near.len() { *near.select_nth_unstable_by(rank, f32::total_cmp).1 } else { 0.0 }
 }
 

@@ -3,6 +3,7 @@
 mod cameras;
 mod clouds;
 mod distance;
+mod eyes;
 mod parts;
 mod staging;
 mod views;
@@ -24,6 +25,7 @@ use crate::Runner;
 use crate::sheet::FRAMES_SHOWN;
 use cameras::Cameras;
 use clouds::Clouds;
+pub(super) use eyes::free_eyes;
 use views::{Alone, WithRig};
 
 /// One of the pictures that stand side by side in a frame.

@@ -5,7 +5,7 @@ use mimique_core::{Result, WarningKind, Warnings};
 use mimique_render::{Frame, Gpu, Scene, Shot, View, head_bounds};
 use mimique_rig::Clip;
 
-use super::distance::{Gauge, Squares, percentile};
+use super::distance::{Gauge, Squares, median};
 use super::parts::solid_triangles;
 use super::staging::{Staged, Staging};
 use super::{Clouds, Order, Panel, Witness};
@@ -124,7 +124,7 @@ impl<'a> WithRig<'a> {
         self.gauge.distances(points, &self.performer.points_with(time, self.playback.head(time)))
     }
 
-    /// A round number of metres that most distances stay below.
+    /// A round number of metres that suits the face, however far off a neck or hair may be.
     fn scale(&self) -> Result<f32> {
         let mut all = Vec::new();
         for &index in &self.staged.samples {
@@ -132,7 +132,7 @@ impl<'a> WithRig<'a> {
                 self.staged.cloud(index)?.0.centers().into_iter().step_by(16).collect();
             all.extend(self.distances(&some, self.staged.clouds.time(index)));
         }
-        Ok(round_above(percentile(&all, 95).max(5e-4)))
+        Ok(round_above((4.0 * median(&all)).max(1.5e-3)))
     }
 }
 
@@ -167,13 +167,14 @@ impl Witness for WithRig<'_> {
             let caption = if is_gap { gap_caption(clouds, index) } else { "cloud".into() };
             panels.push(Panel::new(cloud.draw(shot, None)?, caption));
             let is_lost = super::is_lost(&self.playback.clip, time);
-            panels.push(Panel::new(rig.clone(), if is_lost { "rig, not tracked" } else { "rig" }));
+            panels
+                .push(Panel::new(rig.clone(), if is_lost { "rig, bridging a gap" } else { "rig" }));
         }
         let distances = self.distances(&cloud.centers(), time);
         self.squares = self.squares.with(&distances);
         let caption = match Squares::default().with(&distances).rms() {
             Some(rms) => {
-                format!("median {:.2}, RMS {:.2} mm", percentile(&distances, 50) * 1e3, rms * 1e3)
+                format!("median {:.2}, RMS {:.2} mm", median(&distances) * 1e3, rms * 1e3)
             }
             None if is_gap => gap_caption(clouds, index),
             None => "no point is near the rig".into(),
