@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use glam::Vec3;
 use mimique_core::{Error, Result};
 use mimique_mesh::Polygons;
-use mimique_rig::{Frame, Rig, Take, TakeInfo};
+use mimique_rig::{Frame, Rig, Take, TakeInfo, TakeKind};
 
 use crate::observations::frame_name;
 use crate::plan::{head_bounds, unit};
@@ -25,6 +25,15 @@ pub fn check_mesh_take(rig: &Rig, take: &dyn Take) -> Result<()> {
     check_edges(rig, &frame.points, unit(head)).map_err(|e| info.blame(e.at(frame_name(info, 0))))
 }
 
+/// Fails if the take is of clouds, for a job that needs one moving mesh.
+pub fn refuse_clouds(info: &TakeInfo) -> Result<()> {
+    if info.kind != TakeKind::Cloud {
+        return Ok(());
+    }
+    let problem = "its frames are clouds or scans that share no points, not one moving mesh";
+    Err(info.blame(Error::input(problem, "make one from them with `mimique fit --write-mesh`")))
+}
+
 fn edges(polygons: &Polygons) -> impl Iterator<Item = [u32; 2]> {
     let pairs =
         polygons.iter().flat_map(|polygon| polygon.iter().zip(polygon.iter().cycle().skip(1)));
@@ -34,12 +43,15 @@ fn edges(polygons: &Polygons) -> impl Iterator<Item = [u32; 2]> {
 /// Compares the vertex count, and the faces if the take has any.
 pub fn check_layout(rig: &Rig, info: &TakeInfo) -> Result<()> {
     let count = rig.mesh.points.len();
+    refuse_clouds(info)?;
     if info.point_count != count {
         let problem =
             format!("the take has {} vertices, but the rig has {count}", info.point_count);
         return Err(Error::input(
             problem,
-            format!("{REORDER}, or give a marker map if its points are markers"),
+            format!(
+                "{REORDER}, or give a marker map if its points are markers, or --cloud if they are scans"
+            ),
         ));
     }
     let Some(polygons) = info.polygons.as_ref().filter(|&polygons| *polygons != rig.mesh.polygons)

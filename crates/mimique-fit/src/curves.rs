@@ -54,7 +54,7 @@ pub fn clip(
 }
 
 /// Fills the frames that `solved` lacks, and notes their spans. `None` if it lacks all.
-fn bridge(info: &TakeInfo, solved: Vec<Solved>, gaps: &mut Vec<Span>) -> Option<Vec<Solved>> {
+pub fn bridge(info: &TakeInfo, solved: Vec<Solved>, gaps: &mut Vec<Span>) -> Option<Vec<Solved>> {
     let mut frames: Vec<Solved> = Vec::with_capacity(info.frame_count);
     for next in solved.into_iter().map(Some).chain([None]) {
         let missing = frames.len()..next.as_ref().map_or(info.frame_count, |next| next.index);

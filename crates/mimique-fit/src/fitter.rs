@@ -46,6 +46,7 @@ pub struct Fitter<'a> {
     initial: Option<Binding>,
     for_meshes: OnceLock<Result<(Plan, MeshModel)>>,
     for_markers: OnceLock<Result<Plan>>,
+    for_clouds: OnceLock<Result<Plan>>,
 }
 
 /// A take that has been checked against a fitter's rig.
@@ -100,7 +101,7 @@ impl<'a> Fitter<'a> {
             _ => None,
         };
         initial.iter().for_each(|binding| binding.report(warnings));
-        let (anatomy, for_meshes, for_markers) = Default::default();
+        let (anatomy, for_meshes, for_markers, for_clouds) = Default::default();
         let relaxed = Relaxed::new(rig);
         Ok(Self {
             rig,
@@ -113,11 +114,13 @@ impl<'a> Fitter<'a> {
             initial,
             for_meshes,
             for_markers,
+            for_clouds,
         })
     }
 
     /// A fitter with other options that shares what is known of the rig.
-    pub(crate) fn with_options(&self, options: &FitOptions) -> Result<Self> {
+    #[doc(hidden)]
+    pub fn with_options(&self, options: &FitOptions) -> Result<Self> {
         Ok(Self {
             anatomy: self.anatomy.clone(),
             ..Self::new(self.rig, options, &mut Warnings::new())?
@@ -125,13 +128,34 @@ impl<'a> Fitter<'a> {
     }
 
     /// The rig that the solver differentiates.
-    fn solved_rig(&self) -> &Rig {
+    #[doc(hidden)]
+    pub fn solved_rig(&self) -> &Rig {
         let relaxed = self.relaxed.as_ref().map(|relaxed| &relaxed.stand_in);
         self.direct.as_ref().or(relaxed).unwrap_or(self.rig)
     }
 
-    pub(crate) fn anatomy(&self) -> &Anatomy {
+    /// The rig's anatomy, with what its maker left out found.
+    #[doc(hidden)]
+    pub fn anatomy(&self) -> &Anatomy {
         get_or_make(&self.anatomy, || self.rig.find_anatomy())
+    }
+
+    /// Its options, with the terms that an exact fit leaves out switched off.
+    #[doc(hidden)]
+    pub fn options(&self) -> &FitOptions {
+        &self.options
+    }
+
+    /// How much each vertex counts, by the mask and without the body.
+    #[doc(hidden)]
+    pub fn masses(&self) -> Vec<f64> {
+        crate::mesh_take::masses(self.solved_rig(), self.anatomy(), &self.options, self.head)
+    }
+
+    pub(crate) fn cloud_plan(&self) -> Result<&Plan> {
+        let (rig, kind) = (self.solved_rig(), TakeKind::Cloud);
+        let plan = || Plan::new(rig, self.anatomy(), &self.options, &self.roles, kind, self.head);
+        get_or_make(&self.for_clouds, plan).as_ref().map_err(Error::clone)
     }
 
     /// Solves every frame of `take`, and counts them off on `progress`.
@@ -173,6 +197,10 @@ impl<'a> Fitter<'a> {
                 "the take has no frames",
                 "export it again with a frame range",
             ));
+        }
+        if info.kind == TakeKind::Cloud {
+            let problem = "its frames are clouds or scans that share no points";
+            return Err(Error::usage(problem, "follow the rig through them with `Tracked::new`"));
         }
         let markers = &options.markers;
         let kind = if markers.map.is_some() { TakeKind::Markers } else { info.kind };

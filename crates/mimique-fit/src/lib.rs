@@ -13,6 +13,8 @@ mod dense;
 mod diagnose;
 mod diagnosis;
 mod fitter;
+#[doc(hidden)]
+pub mod follow;
 mod frame;
 mod gaze;
 mod gram;
@@ -34,7 +36,7 @@ mod state;
 mod statistics;
 mod windows;
 
-pub use correspondence::check_mesh_take;
+pub use correspondence::{check_mesh_take, refuse_clouds};
 pub use diagnosis::{Diagnosis, GapTrack, Term, WorstFrame};
 pub use fitter::{Fitter, fit};
 pub use options::{

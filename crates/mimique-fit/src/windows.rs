@@ -12,9 +12,9 @@ use rayon::prelude::*;
 use crate::frame::Solved;
 
 /// Frames that a smoothed window solves beyond each of its ends.
-const MARGIN: usize = 12;
+pub const MARGIN: usize = 12;
 /// Frames on each side of a join over which two windows are blended.
-const FADE: usize = 5;
+pub const FADE: usize = 5;
 
 /// How a take is cut up.
 #[derive(Clone, Copy, Debug)]
@@ -26,10 +26,14 @@ pub struct Windows {
 
 impl Windows {
     pub fn new(frame_count: usize, solved_controls: usize, smoothed: bool) -> Self {
-        // A smoothed window holds two matrices of controls by controls for each frame.
-        let affordable = (4_000_000 / solved_controls.pow(2).max(1)).clamp(4 * MARGIN, 256);
+        let affordable = Self::smoothed_length(solved_controls);
         let (length, margin) = if smoothed { (affordable, MARGIN) } else { (64, 0) };
         Self { length, margin, frame_count }
+    }
+
+    /// A smoothed window holds two matrices of controls by controls for each frame.
+    pub fn smoothed_length(solved_controls: usize) -> usize {
+        (4_000_000 / solved_controls.pow(2).max(1)).clamp(4 * MARGIN, 256)
     }
 
     /// The windows that decide `frame`.

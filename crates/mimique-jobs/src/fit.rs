@@ -3,16 +3,24 @@
 use std::path::{Path, PathBuf};
 
 use mimique_core::{Error, Result, WarningKind, Warnings};
-use mimique_fit::{FitOptions, Fitter, GazeSource, Initial};
+use mimique_fit::{Diagnosis, Fit, FitOptions, Fitter, GazeSource, Initial};
 use mimique_formats::{marker_map, mask};
-use mimique_rig::Rig;
+use mimique_rig::{Rig, Take, TakeKind};
+use mimique_track::{TrackOptions, Tracked};
 
 use crate::format::has_extension;
 use crate::open::{RigFile, check_aliases};
 use crate::page::Page;
 use crate::save::ANIMATION;
-use crate::target::{Target, file_in, is_folder, stem};
-use crate::{Event, Outcome, Runner, Written};
+use crate::target::{Choices, Target, file_in, is_folder, stem};
+use crate::{Event, Format, Outcome, Runner, Written};
+
+/// What a take of clouds becomes when it is tracked.
+const TRACKED: Choices = Choices {
+    what: "a moving mesh",
+    families: &[Format::CACHES, Format::MESHES],
+    in_folder: Format::Obj,
+};
 
 /// A fit's options, with the files that complete them. Start from `default()`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,10 +34,18 @@ pub struct FitSettings {
     pub initial_clip: Option<PathBuf>,
     /// A clip of eye rotations.
     pub gaze_clip: Option<PathBuf>,
+    /// Whether a take fails unless its gaze can be read from the footage behind its clouds. By
+    /// default that is tried where the gaze's source is left open, and a failure is a warning.
+    pub gaze_from_images: bool,
     /// Each marker's place on the rig.
     pub marker_map: Option<PathBuf>,
     /// Where to write the places that were used: a `.json` file, or a folder for several takes.
     pub write_markers: Option<PathBuf>,
+    /// How clouds and scans are tracked.
+    pub tracking: TrackOptions,
+    /// Where to write tracked clouds as one moving mesh in the rig's topology and units: a cache or
+    /// a folder of frames. Several takes need a folder, which gets a PC2 for each.
+    pub write_mesh: Option<PathBuf>,
     /// Where to write an HTML report on all the takes. It costs a second pass over each.
     pub report: Option<PathBuf>,
 }
@@ -52,6 +68,17 @@ impl FitSettings {
         }
     }
 
+    /// Where the moving mesh of each of `takes` goes.
+    fn mesh_targets(&self, takes: &[PathBuf]) -> Result<Vec<Option<Target>>> {
+        let Some(path) = &self.write_mesh else { return Ok(vec![None; takes.len()]) };
+        if takes.len() > 1 && !is_folder(path) {
+            let problem = format!("one file can't hold the meshes of {} takes", takes.len());
+            return Err(Error::usage(problem, "give --write-mesh a folder").in_file(path));
+        }
+        let format = (takes.len() > 1).then_some(Format::Pc2);
+        Ok(TRACKED.targets(path, format, takes)?.into_iter().map(Some).collect())
+    }
+
     fn check_report(&self) -> Result<()> {
         let Some(report) = &self.report else { return Ok(()) };
         let (problem, advice) = if !cfg!(feature = "render") {
@@ -70,6 +97,14 @@ struct Item<'a> {
     take: &'a Path,
     target: Target,
     map: Option<PathBuf>,
+    mesh: Option<Target>,
+}
+
+/// One take's fit, with what was asked for besides.
+struct Solved<'a> {
+    fit: Fit,
+    diagnosis: Option<Diagnosis>,
+    tracked: Option<Tracked<'a>>,
 }
 
 /// What the takes of a batch share.
@@ -77,6 +112,7 @@ struct Shared<'a> {
     file: &'a RigFile,
     rig_states_units: bool,
     fitter: Fitter<'a>,
+    settings: &'a FitSettings,
     report: Option<(&'a Path, Page)>,
     /// How many of the runner's warnings concern every take.
     common_warnings: std::ops::Range<usize>,
@@ -106,7 +142,8 @@ impl Runner {
         let fitter = self.about(rig_path, |_, w| Fitter::new(&file.rig, &options, w))?;
         let report = settings.report.as_deref().map(|path| (path, Page::default()));
         let common_warnings = first_warning..self.warnings.len();
-        let mut shared = Shared { file: &file, rig_states_units, fitter, report, common_warnings };
+        let mut shared =
+            Shared { file: &file, rig_states_units, fitter, settings, report, common_warnings };
         let outcomes =
             self.batch(takes, listener, |runner, at| runner.fit_one(&items[at], &mut shared))?;
         if let Some((path, page)) = shared.report
@@ -115,6 +152,27 @@ impl Runner {
             page.write(path, &rig_path.to_string_lossy())?;
         }
         Ok(outcomes)
+    }
+
+    /// Follows `rig` through the clouds or scans at `take`, and writes nothing.
+    ///
+    /// The clip has a key on each frame, and its head pose takes the rig into the clouds' space.
+    pub fn track(
+        &mut self,
+        rig: &Rig,
+        take: impl AsRef<Path>,
+        options: &FitOptions,
+    ) -> Result<Fit> {
+        let (path, asked) = (take.as_ref(), self.settings.clouds.replace(true));
+        let take = self.open_take(path, Some(rig));
+        self.settings.clouds = asked;
+        let take = take?;
+        self.about(path, |progress, warnings| {
+            let fitter = Fitter::new(rig, options, warnings)?;
+            let tracked =
+                Tracked::new(&fitter, &*take, &TrackOptions::default(), progress, warnings)?;
+            tracked.fit(options, progress, warnings)
+        })
     }
 
     /// Checks all that can be checked without reading a file.
@@ -137,9 +195,10 @@ impl Runner {
         let inputs = takes.iter().map(PathBuf::as_path).chain(settings.inputs());
         let mut guard = self.guard(Some(rig), inputs);
         let mut items = Vec::new();
-        for (take, target) in takes.iter().zip(targets) {
+        for ((take, target), mesh) in takes.iter().zip(targets).zip(settings.mesh_targets(takes)?) {
             guard.claim(&target, take)?;
-            items.push(Item { take, target, map: settings.map_path(take, takes.len())? });
+            mesh.iter().try_for_each(|mesh| guard.claim_beside(mesh))?;
+            items.push(Item { take, target, map: settings.map_path(take, takes.len())?, mesh });
         }
         let extras = items.iter().filter_map(|item| item.map.as_ref()).chain(&settings.report);
         extras.into_iter().try_for_each(|path| guard.claim_extra(path))?;
@@ -169,15 +228,43 @@ impl Runner {
         Ok(options)
     }
 
+    fn solve<'a>(
+        &mut self,
+        path: &Path,
+        take: &dyn Take,
+        shared: &Shared<'a>,
+    ) -> Result<Solved<'a>> {
+        let (fitter, is_reported) = (&shared.fitter, shared.report.is_some());
+        let film = self.film_for_fit((path, take.info()), fitter, shared.settings)?;
+        if take.info().kind != TakeKind::Cloud {
+            return self.about(path, |progress, warnings| {
+                let fit = fitter.fit(take, progress, warnings)?;
+                let diagnosis = is_reported.then(|| fitter.diagnose(take, &fit, progress));
+                Ok(Solved { diagnosis: diagnosis.transpose()?, fit, tracked: None })
+            });
+        }
+        let tracking = &shared.settings.tracking;
+        let tracked = self.about(path, |p, w| Tracked::new(fitter, take, tracking, p, w))?;
+        let (seen, options) =
+            self.fit_with_film(film, (fitter, &tracked), shared.settings)?.unzip();
+        let options = options.unwrap_or_else(|| fitter.options().clone());
+        self.about(path, |progress, warnings| {
+            let fit = seen.map_or_else(|| tracked.fit(&options, progress, warnings), Ok)?;
+            let diagnosis = is_reported.then(|| tracked.diagnose(&options, &fit, progress));
+            Ok(Solved { diagnosis: diagnosis.transpose()?, fit, tracked: Some(tracked) })
+        })
+    }
+
     fn fit_one(&mut self, item: &Item, shared: &mut Shared) -> Result<Written> {
         let (rig, first_warning) = (&shared.file.rig, self.warnings.len());
-        let take = self.take_file(item.take, Some(rig), shared.rig_states_units)?.take;
-        let fitter = &shared.fitter;
-        let (fit, diagnosis) = self.about(item.take, |progress, warnings| {
-            let fit = fitter.fit(&*take, progress, warnings)?;
-            let diagnosis = shared.report.as_ref().map(|_| fitter.diagnose(&*take, &fit, progress));
-            Ok((fit, diagnosis.transpose()?))
-        })?;
+        let asked = self.settings.clouds;
+        // Markers in PLY files would pass for clouds.
+        self.settings.clouds =
+            asked.or(shared.fitter.options().markers.map.as_ref().map(|_| false));
+        let take = self.take_file(item.take, Some(rig), shared.rig_states_units);
+        self.settings.clouds = asked;
+        let take = take?.take;
+        let Solved { fit, diagnosis, tracked } = self.solve(item.take, &*take, shared)?;
         let mut written = self.write_clip(&item.target, &fit.clip, Some(shared.file))?;
         written.rate_assumed = take.info().rate.is_none() && take.info().times.is_empty();
         match &item.map {
@@ -191,11 +278,24 @@ impl Runner {
             }
             None => {}
         }
+        match (&item.mesh, &tracked) {
+            (Some(target), Some(tracked)) => {
+                let mesh = (&tracked.mesh() as &dyn Take, item.take);
+                let files = self.write_retimed(target, mesh, rig.space, Some(&rig.mesh))?.files;
+                written.files.extend(files);
+            }
+            (Some(Target { path, .. }), None) => {
+                let message = format!("it has no clouds, so {} was not written", path.display());
+                self.warnings.push_for(item.take, WarningKind::Missing, message);
+            }
+            (None, _) => {}
+        }
         if let Some(((path, page), diagnosis)) = shared.report.as_mut().zip(diagnosis) {
             let common = &self.warnings[shared.common_warnings.clone()];
             let warnings = [common, &self.warnings[first_warning..]].concat();
             let name = item.take.to_string_lossy();
-            written.rms_error = Some(page.add(&name, rig, &fit, &diagnosis, &warnings));
+            let clouds = tracked.as_ref().map(Tracked::distances);
+            written.rms_error = Some(page.add(&name, rig, &fit, (&diagnosis, clouds), &warnings));
             written.files.push(path.to_path_buf());
         }
         Ok(written)

@@ -15,6 +15,7 @@ mod demo;
 mod detail;
 mod fit;
 mod format;
+mod gaze;
 mod info;
 mod landmarks;
 #[cfg(feature = "muscle")]
@@ -32,6 +33,7 @@ mod save;
 mod sheet;
 mod smooth;
 mod speak;
+mod stereo;
 #[cfg(feature = "render")]
 mod stimuli;
 mod surface;
@@ -46,11 +48,13 @@ pub use check::{
 pub use detail::{DetailSettings, Detailed};
 pub use fit::FitSettings;
 pub use format::Format;
+pub use gaze::{GazeSettings, Gazed};
+pub use mimique_gaze::{Gaze, SeenEye};
 pub use info::Info;
 #[cfg(feature = "muscle")]
 pub use muscle::MuscleSettings;
 #[cfg(feature = "render")]
-pub use render::{HeadView, Moment, RenderSettings, RenderView, Rendered};
+pub use render::{CloudLayout, HeadView, Moment, RenderSettings, RenderView, Rendered};
 pub use retarget::{RetargetSettings, SpliceOptions};
 pub use runner::{Event, Outcome, Runner, Settings, Written};
 pub use speak::{
@@ -59,6 +63,8 @@ pub use speak::{
 };
 #[cfg(feature = "render")]
 pub use stimuli::{LiveSettings, Presented, Stimuli, StimuliSettings};
+pub use mimique_formats::stereo::LensModel;
+pub use stereo::{Reconstructed, StereoSettings};
 pub use surface::{BandageOptions, RelaxOptions, SurfaceSettings};
 pub use transfer::{ExampleFile, ExpressionSet, TransferSettings};
 pub use wrap::{Matching, WrapSettings};

@@ -180,6 +180,7 @@ impl Runner {
             SpaceHint::new(settings.take_units.or(units), settings.take_axes.or(settings.axes));
         options.fallback_rate = settings.rate;
         options.override_rate = settings.input_rate;
+        options.clouds = settings.clouds;
         self.about(path, |_, warnings| takes::open(path, &options, rig, warnings))
     }
 

@@ -18,19 +18,25 @@ pub(crate) struct Page {
 
 #[cfg_attr(not(feature = "render"), expect(unused_variables))]
 impl Page {
-    /// Adds a take, and gives its root-mean-square error.
+    /// Adds a take, and gives its root-mean-square error. `clouds` is each frame's distance from one.
     pub fn add(
         &mut self,
         name: &str,
         rig: &Rig,
         fit: &Fit,
-        diagnosis: &Diagnosis,
+        (diagnosis, clouds): (&Diagnosis, Option<&[f32]>),
         warnings: &[Warning],
     ) -> f64 {
         #[cfg(feature = "render")]
-        self.sections.push(Section::new(name, rig, fit, diagnosis).with_warnings(warnings));
+        self.sections.push({
+            let section = Section::new(name, rig, fit, diagnosis).with_warnings(warnings);
+            match clouds {
+                Some(distances) => section.with_clouds(fit, diagnosis, distances),
+                None => section,
+            }
+        });
         // A frame with no points has no error either, and mustn't dilute the rest.
-        let seen = diagnosis.rms_error.iter().filter(|&&error| error > 0.0);
+        let seen = clouds.unwrap_or(&diagnosis.rms_error).iter().filter(|&&error| error > 0.0);
         let squares = seen.clone().map(|&error| f64::from(error).powi(2));
         (squares.fold(0.0, |sum, square| sum + square) / seen.count().max(1) as f64).sqrt()
     }

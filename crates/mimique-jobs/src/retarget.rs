@@ -163,6 +163,7 @@ impl Runner {
 /// The performer at rest: `mesh` or the take's own faces, at `frame` if one is named.
 fn performer(take: &dyn Take, mesh: Option<Rig>, frame: Option<usize>) -> Result<Rig> {
     let info = take.info();
+    mimique_fit::refuse_clouds(info)?;
     if info.kind != TakeKind::Mesh {
         return Err(Error::input("it holds markers, not a mesh", "solve them with `mimique fit`"));
     }

@@ -24,6 +24,8 @@ pub struct Settings {
     pub take_units: Option<Units>,
     /// A take's axes, whatever it or `axes` says.
     pub take_axes: Option<Axes>,
+    /// Whether a take's frames are clouds or scans that share no points. By default they decide.
+    pub clouds: Option<bool>,
     /// The value between air and skin in an MRI or CT volume. By default it is found.
     pub threshold: Option<f32>,
     /// The rig's setup file, in place of the one beside it.

@@ -224,6 +224,13 @@ impl Guard {
         self.claim_as(path, false)
     }
 
+    /// Checks that `target`, which `-o` doesn't name, can be written without replacing any input.
+    pub fn claim_beside(&mut self, target: &Target) -> Result<()> {
+        let Some(folder) = target.mesh_folder() else { return self.claim_extra(&target.path) };
+        // No folder resolves to a name inside itself, so none is exempt as the source.
+        self.claim(target, &folder.join("frame"))
+    }
+
     fn claim_as(&mut self, path: &Path, may_replace_input: bool) -> Result<()> {
         let resolved = resolve(path);
         let refuse =

@@ -63,6 +63,7 @@ impl<'a> Recordings<'a> {
 }
 
 fn check_take(head: &Head, take: &dyn Take) -> Result<()> {
+    mimique_fit::refuse_clouds(take.info())?;
     if take.info().kind != TakeKind::Mesh {
         let advice = "give a moving mesh with the rig's vertices; `mimique fit` solves markers";
         return Err(take.info().blame(Error::input("it holds markers, not a mesh", advice)));

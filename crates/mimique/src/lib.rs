@@ -84,6 +84,12 @@ pub mod fit {
         Diagnosis, EyeOptions, Fit, FitOptions, Fitter, GapTrack, GazeOptions, GazeSource,
         HeadMotion, Initial, MarkerOptions, Role, Solver, Term, WorstFrame, fit,
     };
+    pub use mimique_track::{TrackOptions, Tracked};
+}
+
+/// What [`Runner::gaze`](jobs::Runner::gaze) is asked, and what it finds.
+pub mod gaze {
+    pub use mimique_jobs::{Gaze, GazeSettings, Gazed, SeenEye};
 }
 
 /// What [`Runner::check`](jobs::Runner::check) and [`Runner::repair`](jobs::Runner::repair) look
@@ -154,8 +160,9 @@ pub mod jobs {
     pub use mimique_jobs::{DetailSettings, Detailed, Matching, RetargetSettings, SpliceOptions};
     #[cfg(feature = "render")]
     pub use mimique_jobs::{
-        HeadView, LiveSettings, Moment, Presented, RenderSettings, RenderView, Rendered, Stimuli,
-        StimuliSettings,
+        CloudLayout, HeadView, LiveSettings, Moment, Presented, RenderSettings, RenderView,
+        Rendered, Stimuli, StimuliSettings,
     };
+    pub use mimique_jobs::{LensModel, Reconstructed, StereoSettings};
     pub use mimique_rig::SmoothOptions;
 }

@@ -154,6 +154,16 @@ impl<'a> FrameSolver<'a> {
         }
     }
 
+    /// Makes the next solve start from `controls`, under another restraint.
+    pub fn start_from(&mut self, controls: &[f64], restraint: Restraint) {
+        for (x, Column { control, range: [low, high], .. }) in
+            self.x.iter_mut().zip(&self.plan.columns)
+        {
+            *x = controls[*control].clamp(*low, *high);
+        }
+        (self.warm, self.restraint) = (true, restraint);
+    }
+
     /// Returns `None` if the frame's numbers are so wild that they throw the head far off.
     pub fn solve(&mut self, data: &mut dyn Energy, target: &Target) -> Option<Solved> {
         self.controls.clear();

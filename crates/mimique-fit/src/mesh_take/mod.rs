@@ -12,7 +12,7 @@ use mimique_mesh::{Bounds, Pose, SurfacePoint};
 use mimique_rig::{Anatomy, Frame, Rig, Take};
 
 use self::anchors::Anchors;
-use self::masses::masses;
+pub use self::masses::masses;
 use crate::correspondence;
 use crate::gram::{BATCH, Batch, Gram, GramEnergy};
 use crate::metric::Metric;

@@ -4,6 +4,7 @@
 //! Other elements and properties are stepped over.
 
 mod header;
+pub(crate) mod points;
 mod read;
 mod write;
 

@@ -7,13 +7,13 @@ use mimique_mesh::Mesh;
 use super::header::{Element, Encoding, Header, Property, Scalar};
 use crate::obj::number;
 
-fn damaged(problem: impl Into<String>) -> Error {
+pub(super) fn damaged(problem: impl Into<String>) -> Error {
     Error::input(problem, "export or copy the mesh again")
 }
 
-struct Numbers<'a> {
-    rest: &'a [u8],
-    encoding: Encoding,
+pub(super) struct Numbers<'a> {
+    pub rest: &'a [u8],
+    pub encoding: Encoding,
 }
 
 impl Numbers<'_> {
@@ -45,7 +45,7 @@ impl Numbers<'_> {
     }
 
     /// Calls `take` with the values of each row of `element`, one list for each property.
-    fn rows(
+    pub fn rows(
         &mut self,
         element: &Element,
         mut take: impl FnMut(&[Vec<f64>]) -> Result<()>,
@@ -73,7 +73,7 @@ impl Numbers<'_> {
 }
 
 /// The place in `element` of the list, or the single number, with one of these `names`.
-fn column(element: &Element, names: &[&str], list: bool) -> Option<usize> {
+pub(super) fn column(element: &Element, names: &[&str], list: bool) -> Option<usize> {
     let matches = |p: &Property| p.length.is_some() == list && names.contains(&p.name.as_str());
     element.properties.iter().position(matches)
 }

@@ -1,9 +1,10 @@
-//! Takes on disk: mesh sequences, PC2, MDD, NumPy arrays, TRC and C3D.
+//! Takes on disk: mesh sequences, point clouds, PC2, MDD, NumPy arrays, TRC and C3D.
 //!
 //! Opening a take checks its header against its length. Frames are then fetched
 //! by positioned reads, in any order and from any thread, and never all held.
 
 mod c3d;
+mod clouds;
 mod format;
 mod mdd;
 mod npy;

@@ -8,6 +8,7 @@ use mimique_core::{Error, Result, WarningKind, Warnings};
 use mimique_mesh::Mesh;
 use mimique_rig::{FileSpace, Rate, Rig, Take, TakeInfo};
 
+use super::clouds::{CloudTake, are_clouds};
 use super::format::{Format, sequence_name};
 use super::source::{FileTake, SharedFile, Stored};
 use super::{c3d, mdd, npy, pc2, sequence, space, timing, trc};
@@ -25,6 +26,8 @@ pub struct TakeOptions {
     pub fallback_rate: Option<Rate>,
     /// Its frame rate, whatever the file states.
     pub override_rate: Option<Rate>,
+    /// Whether its frames are clouds or scans that share no points. By default the files decide.
+    pub clouds: Option<bool>,
 }
 
 /// A take on disk, ready to read.
@@ -70,15 +73,32 @@ fn settle(
     warnings: &mut Warnings,
 ) -> Result<OpenTake> {
     let format = format_of(path)?;
+    let frame_format = || sequence::any_frame(path).and_then(|f| MeshFormat::of_extension(&f));
+    let name = format.map_or_else(|| sequence_name(frame_format()), Format::name);
+    let of_clouds = |take: CloudTake| OpenTake {
+        space: take.space,
+        take: Box::new(take),
+        mesh: None,
+        format: name,
+    };
     let mut stored = match format {
         Some(Format::Pc2) => pc2::open(SharedFile::open(path)?)?,
         Some(Format::Mdd) => mdd::open(SharedFile::open(path)?, warnings)?,
         Some(Format::Npy) => npy::open(SharedFile::open(path)?, rig)?,
         Some(Format::Trc) => trc::open(SharedFile::open(path)?, warnings)?,
         Some(Format::C3d) => c3d::open(SharedFile::open(path)?, warnings)?,
-        None => sequence::open(path, warnings)?,
+        None => {
+            let frames = sequence::frames(path, warnings)?;
+            if options.clouds.unwrap_or_else(|| are_clouds(path, &frames.1, rig)) {
+                return CloudTake::of_files(path, frames, options, rig, warnings).map(of_clouds);
+            }
+            sequence::open(frames)?
+        }
     };
     stored.info.source = Some(path.to_owned());
+    if options.clouds == Some(true) {
+        return CloudTake::of_cache(stored, options, rig, warnings).map(of_clouds);
+    }
     if let Some((mesh, polygons)) = rig.map(|rig| &rig.mesh).zip(stored.info.polygons.as_ref())
         && mesh.points.len() == stored.info.point_count
     {
@@ -98,9 +118,7 @@ fn settle(
     points.for_each(|point| *point = space.axes.import(*point) * meters as f32);
     let take =
         FileTake { info, source, meters_per_unit: meters as f32, axes: space.axes, zero_is_gap };
-    let frames = || sequence::any_frame(path).and_then(|frame| MeshFormat::of_extension(&frame));
-    let format = format.map_or_else(|| sequence_name(frames()), Format::name);
-    Ok(OpenTake { take: Box::new(take), space, mesh, format })
+    Ok(OpenTake { take: Box::new(take), space, mesh, format: name })
 }
 
 /// The format of the file at `path`, or `None` for a sequence of meshes.

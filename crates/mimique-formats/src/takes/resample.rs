@@ -3,12 +3,13 @@
 use std::ops::Deref;
 
 use mimique_core::Result;
-use mimique_rig::{Frame, Rate, Take, TakeInfo};
+use mimique_rig::{Frame, Rate, Take, TakeInfo, TakeKind};
 
 /// `take` at `rate`, for the same duration. Frames are made as they are read.
 ///
 /// `take` may be a `Box`, an `Arc` or a reference. A marker is a gap where
-/// either of the frames that it lies between has a gap.
+/// either of the frames that it lies between has a gap. Clouds can't be blended, so
+/// the nearer one is used.
 pub fn resampled<T>(take: T, rate: Rate) -> impl Take
 where
     T: Deref<Target: Take> + Send + Sync,
@@ -55,7 +56,7 @@ impl<T: Deref<Target: Take> + Send + Sync> Take for Resampled<T> {
             return self.take.read(last, frame);
         }
         let share = (time - source.time(before)) / (source.time(before + 1) - source.time(before));
-        if !(ON_A_FRAME..1.0 - ON_A_FRAME).contains(&share) {
+        if source.kind == TakeKind::Cloud || !(ON_A_FRAME..1.0 - ON_A_FRAME).contains(&share) {
             return self.take.read(before + usize::from(share > 0.5), frame);
         }
         let mut next = Frame::default();

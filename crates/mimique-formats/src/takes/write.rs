@@ -5,7 +5,7 @@ use std::path::Path;
 use glam::Vec3;
 use mimique_core::{Error, Progress, Result, WarningKind, Warnings};
 use mimique_mesh::Mesh;
-use mimique_rig::{FileSpace, Frame, Rate, Take, TakeInfo, Units};
+use mimique_rig::{FileSpace, Frame, Rate, Take, TakeInfo, TakeKind, Units};
 use rayon::prelude::*;
 
 use super::format::Format;
@@ -83,6 +83,12 @@ pub fn write(
         );
     }
     let format = file_format(path);
+    if info.kind == TakeKind::Cloud && format.is_some() {
+        return Err(info.blame(Error::input(
+            "its frames are clouds that share no points, which only a folder of PLY or OBJ files can hold",
+            "to get one moving mesh from them, use `mimique fit --write-mesh`",
+        )));
+    }
     let rate = info.rate.unwrap_or(Rate::DEFAULT);
     let mut lose = |message: String| warnings.push_for(path, WarningKind::Dropped, message);
     if needs_resampling(info, format) {

@@ -70,7 +70,8 @@ impl Runner {
             let diagnosis = fitter.diagnose(&*take, &fit, &self.progress)?;
             let report = folder.join("report.html");
             let mut page = Page::default();
-            written.rms_error = Some(page.add("take.pc2 (synthetic)", rig, &fit, &diagnosis, &[]));
+            written.rms_error =
+                Some(page.add("take.pc2 (synthetic)", rig, &fit, (&diagnosis, None), &[]));
             page.write(&report, "builtin:macaque")?;
             written.files.push(report);
         }

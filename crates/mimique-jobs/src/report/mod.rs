@@ -67,6 +67,24 @@ impl Section {
         self
     }
 
+    /// Opens the section with each frame's distance from the cloud that it was tracked in.
+    #[must_use]
+    pub fn with_clouds(mut self, fit: &Fit, diagnosis: &Diagnosis, distances: &[f32]) -> Self {
+        let timeline = Timeline::new(&diagnosis.times, &fit.clip.gaps);
+        let caption = format!(
+            "RMS over the visible face <span>usually {}</span>",
+            mm(percentile(distances, 0.5))
+        );
+        let chart = chart::distances(&caption, &[("fitted", distances)], &timeline, &[]);
+        self.body = format!(
+            "<h3>Distance from the clouds</h3>\n<p>How near the tracked rig came. Everywhere else \
+             on this page, the take is the moving mesh that tracking made.</p>\n\
+             <div class=\"card\">{chart}</div>\n{}",
+            self.body
+        );
+        self
+    }
+
     fn html(&self, number: usize) -> String {
         let figure =
             |(label, value): &(_, _)| format!("<div><dt>{label}</dt><dd>{value}</dd></div>");

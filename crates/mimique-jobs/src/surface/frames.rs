@@ -57,6 +57,7 @@ impl Runner {
 /// The `rest` mesh, or else the take's first frame, with the polygons of whichever has them.
 fn surface(take: &dyn Take, rest: Option<&Mesh>) -> Result<Mesh> {
     let info = take.info();
+    mimique_fit::refuse_clouds(info)?;
     if info.kind != TakeKind::Mesh {
         return Err(Error::input(
             "its points have no surface",

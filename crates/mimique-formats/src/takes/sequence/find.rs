@@ -1,7 +1,4 @@
-//! Finding a sequence's files and putting them in order.
-//!
-//! A frame's number is the one run of digits that differs between the names, so
-//! `take2_0001_v3.obj` works as well as `1.obj`.
+//! Finding the files of a sequence of meshes.
 
 use std::path::{Path, PathBuf};
 
@@ -9,56 +6,7 @@ use mimique_core::{Error, Result, WarningKind, Warnings};
 
 use crate::folder::names::{file_name, mesh_files, parent, some_of, stem};
 use crate::folder::{MeshFormat, is_rig};
-
-/// A file's name, cut at its runs of digits.
-struct Name {
-    path: PathBuf,
-    /// The text before each number, the text after the last, and the extension.
-    texts: Vec<String>,
-    numbers: Vec<String>,
-}
-
-impl Name {
-    fn of(path: PathBuf) -> Self {
-        let (mut texts, mut numbers) = (vec![String::new()], Vec::<String>::new());
-        let mut in_number = false;
-        for c in stem(&path).chars() {
-            if c.is_ascii_digit() && !in_number {
-                numbers.push(String::new());
-                texts.push(String::new());
-            }
-            in_number = c.is_ascii_digit();
-            let parts = if in_number { &mut numbers } else { &mut texts };
-            parts.last_mut().into_iter().for_each(|part| part.push(c));
-        }
-        texts.push(path.extension().unwrap_or_default().to_string_lossy().to_lowercase());
-        Self { path, texts, numbers }
-    }
-
-    /// The places at which its numbers differ from those of `other`.
-    fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = usize> + 'a {
-        (0..self.numbers.len()).filter(|&at| Some(&self.numbers[at]) != other.numbers.get(at))
-    }
-}
-
-/// Whether `name` fits `pattern`, in which `*` is any text and a run of `#` is any number.
-fn fits(pattern: &str, name: &str) -> bool {
-    let name = name.as_bytes();
-    // Whether the pattern so far can end before each byte of the name.
-    let mut ends: Vec<bool> = (0..=name.len()).map(|end| end == 0).collect();
-    for run in pattern.as_bytes().chunk_by(|a, b| a == b && *a == b'#') {
-        let mut next = vec![run[0] == b'*' && ends[0]];
-        for (at, &byte) in name.iter().enumerate() {
-            next.push(match run[0] {
-                b'*' => ends[at + 1] || next[at],
-                b'#' => byte.is_ascii_digit() && (ends[at] || next[at]),
-                literal => ends[at] && byte == literal,
-            });
-        }
-        ends = next;
-    }
-    ends[name.len()]
-}
+use crate::numbered::{Name, fits, in_order, several};
 
 /// The meshes in a folder, or those that a pattern names.
 fn candidates(path: &Path) -> Result<Vec<PathBuf>> {
@@ -83,7 +31,10 @@ pub(in crate::takes) fn any_frame(path: &Path) -> Option<PathBuf> {
 }
 
 /// The first frame's number, if it has one, and every frame's file in order.
-pub(super) fn frames(path: &Path, warnings: &mut Warnings) -> Result<(Option<u64>, Vec<PathBuf>)> {
+pub(in crate::takes) fn frames(
+    path: &Path,
+    warnings: &mut Warnings,
+) -> Result<(Option<u64>, Vec<PathBuf>)> {
     if path.is_file() {
         let names = siblings(path)?;
         if names.len() < 2 {
@@ -128,45 +79,4 @@ fn siblings(path: &Path) -> Result<Vec<Name>> {
     let place = names.iter().flat_map(|name| name.differences(&own)).max();
     names.retain(|name| name.differences(&own).all(|at| Some(at) == place));
     Ok(names)
-}
-
-fn several(one: &Name, other: &Name) -> Error {
-    let [one, other] = [one, other].map(|name| file_name(&name.path));
-    Error::input(
-        format!("{one} and {other} belong to different sequences"),
-        "name one frame of the sequence that you want, or a pattern such as frame_####.obj",
-    )
-}
-
-/// Sorts `names`, which have the same texts and at least one number.
-fn in_order(names: Vec<Name>) -> Result<(Option<u64>, Vec<PathBuf>)> {
-    let first = &names[0];
-    let place = names.iter().flat_map(|name| name.differences(first)).max();
-    let place = place.unwrap_or(first.numbers.len() - 1);
-    if let Some(other) = names.iter().find(|name| name.differences(first).any(|at| at != place)) {
-        return Err(several(first, other));
-    }
-    let numbered = names.into_iter().map(|name| match name.numbers[place].parse::<u64>() {
-        Ok(number) => Ok((number, name.path)),
-        Err(_) => {
-            Err(Error::input("its number is too large", "renumber the frames").in_file(name.path))
-        }
-    });
-    let mut frames = numbered.collect::<Result<Vec<_>>>()?;
-    frames.sort();
-    for [(number, file), (next, next_file)] in frames.array_windows() {
-        let between = || format!("{} and {}", file_name(file), file_name(next_file));
-        let (frame, problem, advice) = match next - number {
-            1 => continue,
-            0 => (*number, format!("it appears twice, as {}", between()), "remove one of them"),
-            step => {
-                let what =
-                    if step == 2 { "it is".into() } else { format!("{} frames are", step - 1) };
-                let advice = "export what is missing, or renumber the files";
-                (number + 1, format!("{what} missing between {}", between()), advice)
-            }
-        };
-        return Err(Error::input(problem, advice).at(format!("frame {frame}")));
-    }
-    Ok((Some(frames[0].0), frames.into_iter().map(|(_, file)| file).collect()))
 }

@@ -4,6 +4,6 @@ mod find;
 mod read;
 mod write;
 
-pub(super) use find::any_frame;
+pub(super) use find::{any_frame, frames};
 pub(super) use read::open;
 pub(super) use write::{Destination, is_folder};

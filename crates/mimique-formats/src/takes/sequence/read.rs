@@ -1,12 +1,11 @@
 //! Reading a sequence: each frame is checked against the first as it is read.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use glam::Vec3;
 use mimique_core::{Result, Warnings};
 use mimique_rig::{TakeInfo, TakeKind};
 
-use super::find::frames;
 use crate::folder::mesh_file::MeshFile;
 use crate::folder::names::file_name;
 use crate::folder::order::{check_count, check_pose};
@@ -19,8 +18,7 @@ struct Sequence {
     reference: String,
 }
 
-pub(in crate::takes) fn open(path: &Path, warnings: &mut Warnings) -> Result<Stored> {
-    let (start, files) = frames(path, warnings)?;
+pub(in crate::takes) fn open((start, files): (Option<u64>, Vec<PathBuf>)) -> Result<Stored> {
     // What the first frame warns of, such as absent materials, is no part of a take.
     let first = MeshFile::read(&files[0], &mut Warnings::new())?;
     let mut info = TakeInfo::new(TakeKind::Mesh, files.len(), first.mesh.points.len());

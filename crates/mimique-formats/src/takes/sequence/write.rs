@@ -5,7 +5,7 @@ use std::path::{Path, is_separator};
 
 use mimique_core::{Error, Progress, Result, WarningKind, Warnings};
 use mimique_mesh::Mesh;
-use mimique_rig::{FileSpace, Frame, Take, TakeInfo};
+use mimique_rig::{FileSpace, Frame, Take, TakeInfo, TakeKind};
 use rayon::prelude::*;
 
 use crate::folder::mesh_file::Encoder;
@@ -125,7 +125,16 @@ impl<'a> Destination<'a> {
             let write = |frame: &mut Frame, index| {
                 read_whole(take, index, frame)?;
                 let name = self.name(index);
-                std::fs::write(staging.join(&name), encoder.encode(&frame.points, space))
+                let bytes = if info.kind == TakeKind::Cloud {
+                    let mut cloud = Mesh::default();
+                    cloud.colors = frame.brightness.iter().map(|&b| [b, b, b, 1.0]).collect();
+                    let mut none = Store::new(staging, "maps");
+                    Encoder::new(&cloud, self.format, &library, &mut none)?
+                        .encode(&frame.points, space)
+                } else {
+                    encoder.encode(&frame.points, space)
+                };
+                std::fs::write(staging.join(&name), bytes)
                     .map_err(|cause| Error::io(self.folder.join(name), &cause))?;
                 progress.advance(1)
             };

@@ -28,7 +28,7 @@ enum Method {
     General,
 }
 
-/// Solve a rig's controls from a mesh sequence or markers
+/// Solve a rig's controls from a mesh sequence, markers, point clouds or raw scans
 ///
 /// OUT is a clip (.json, .csv) or the rig with the animation added (.glb, .gltf, .vrm). Several
 /// takes need a folder, which gets a <stem>.json for each, or whatever --format says. Weights are
@@ -37,11 +37,12 @@ enum Method {
 #[command(after_help = "Examples:
   mimique fit head.glb take.pc2 --report take.html -o animated.glb
   mimique fit shapes/ takes/*.pc2 --format csv -o curves/
-  mimique fit head.glb markers.c3d --write-markers map.json -o curves.json")]
+  mimique fit head.glb markers.c3d --write-markers map.json -o curves.json
+  mimique fit head.glb clouds/ --write-mesh take.pc2 -o curves.csv")]
 pub struct Args {
     /// A glTF, GLB or VRM file, a folder of OBJ or PLY shapes, builtin:human or builtin:macaque
     rig: PathBuf,
-    /// Caches (PC2, MDD, NumPy), folders of OBJ or PLY frames, or markers (TRC, C3D)
+    /// Caches (PC2, MDD, NumPy), folders of OBJ or PLY frames or clouds, or markers (TRC, C3D)
     #[arg(value_name = "TAKE", required = true)]
     takes: Vec<PathBuf>,
     /// Plain bounded least squares on the vertices, with no other term and no smoothing
@@ -61,6 +62,8 @@ pub struct Args {
     controls: Controls,
     #[command(flatten)]
     markers: Markers,
+    #[command(flatten)]
+    clouds: Clouds,
     #[command(flatten)]
     gaze: GazeFlags,
     #[command(flatten)]
@@ -143,13 +146,32 @@ struct Markers {
     #[arg(long, value_name = "MAP")]
     markers: Option<PathBuf>,
     /// The frame, counted from zero, in which the performer's face is at rest. Motion is then
-    /// fitted even with a map
+    /// fitted even with a map, and clouds are fitted by their motion from that frame
     #[arg(long, value_name = "N")]
     neutral_frame: Option<usize>,
     /// Write the places that were used as a map, to correct and give to --markers. Several takes
     /// need a folder
     #[arg(long, value_name = "MAP.json")]
     write_markers: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Clouds and scans")]
+struct Clouds {
+    /// The frames share no points, even if each has as many [default: told by the files]
+    #[arg(long, conflicts_with = "markers")]
+    cloud: bool,
+    /// Match the surface alone, as under a projected pattern or moving shadows
+    #[arg(long)]
+    no_brightness: bool,
+    /// Write the take as one moving mesh in the rig's topology, with the detail that the rig
+    /// lacks: a cache or a folder of frames. Several takes need a folder
+    #[arg(long, value_name = "OUT")]
+    write_mesh: Option<PathBuf>,
+    /// The principal components of that detail to keep, up to 32. Too few, and wrinkles stand
+    /// still; too many, and the skin boils [default: those above the noise]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=32))]
+    components: Option<u8>,
 }
 
 #[derive(clap::Args)]
@@ -219,6 +241,7 @@ impl Args {
         files.take_units = self.spaces.take_units;
         files.rig_axes = self.spaces.rig_up.map(Axes::from);
         files.take_axes = self.spaces.take_up.map(Axes::from);
+        files.clouds = self.clouds.cloud.then_some(true);
 
         let mut settings = FitSettings::default();
         self.terms.apply(&mut settings);
@@ -232,6 +255,9 @@ impl Args {
         settings.options.markers.neutral_frame = self.markers.neutral_frame;
         settings.marker_map = self.markers.markers;
         settings.write_markers = self.markers.write_markers;
+        settings.tracking.brightness = !self.clouds.no_brightness;
+        settings.tracking.components = self.clouds.components.map(usize::from);
+        settings.write_mesh = self.clouds.write_mesh;
         settings.report = self.report;
 
         let follow = |event: Event, warnings: &_| console.follow(event, warnings);

@@ -93,6 +93,7 @@ fn take(take: &TakeInfo) -> Value {
     json!({
         "kind": "take",
         "vertices": take.point_count,
+        "clouds": (take.kind == TakeKind::Cloud).then_some(true),
         "frames": take.frame_count,
         "fps": take.rate.map(Rate::fps),
         "duration": take.duration(),

@@ -1,0 +1,287 @@
+//! Settles the rig in one cloud after another, from coarse matches to fine ones.
+
+use glam::{FloatExt, Vec3};
+use mimique_fit::follow::{Answer, Follower, Guess, Restraint};
+use mimique_fit::{Fitter, HeadMotion};
+use mimique_mesh::Pose;
+use mimique_rig::{Frame, Rig};
+
+use crate::cloud::Cloud;
+use crate::detail::{FOCI, Settled, Skin};
+use crate::face::Face;
+use crate::matching::{Focus, Looks, Quality, Sight};
+use crate::placement::Finder;
+use crate::slopes::Slopes;
+use crate::sweep::Sweep;
+use crate::view::View;
+
+/// Steps with one kind of match, until the face has settled.
+struct Stage {
+    focus: Focus,
+    /// The millimetres of motion below which a step is the last.
+    settled: f32,
+    /// The energy of changing a shape's weight by one in a step.
+    damping: f64,
+}
+
+const STAGES: [Stage; 3] = [
+    Stage { focus: Focus { reach: 3, band: 2, tolerance: 5.0 }, settled: 0.8, damping: 2e-2 },
+    Stage { focus: Focus { reach: 1, band: 1, tolerance: 2.0 }, settled: 0.4, damping: 2e-3 },
+    Stage { focus: Focus { reach: 0, band: 0, tolerance: 0.6 }, settled: 0.15, damping: 0.0 },
+];
+/// The most steps in a stage.
+const STEPS: usize = 8;
+/// How the skin is taken onto a performer at rest, who may be far from the rig.
+const NEUTRAL: [Focus; 6] = {
+    let (coarse, middling, fine) = (STAGES[0].focus, STAGES[1].focus, FOCI[0]);
+    [coarse, coarse, middling, middling, fine, fine]
+};
+/// A cloud's errors aren't independent. They count as this many that are.
+const INDEPENDENT: f64 = 500.0;
+/// The value of a control that is as unlikely as one such error.
+const USUAL_VALUE: f64 = 0.3;
+/// How much more firmly idle controls are kept at zero, so that opposite ones don't cancel.
+const SPARSENESS: f64 = 3.0;
+/// The share of a frame's motion that is expected again in the next.
+const MOMENTUM: f64 = 0.5;
+/// A pose with less coverage or closeness than this isn't on the face.
+const LEAST_COVERAGE: f32 = 0.25;
+const LEAST_CLOSENESS: f32 = 0.45;
+/// Nor is one with less than this share of the usual closeness.
+const FOREIGN: f32 = 0.6;
+/// The closeness that is enough in a neutral frame, where the rig may not bend to fit.
+const LEAST_AT_REST: f32 = 0.3;
+/// While the usual closeness is below this, a better place is sought once in so many frames.
+const DOUBTFUL: (f32, usize) = (0.6, 30);
+/// The share of each frame in what is usual.
+const RECENT: f32 = 0.2;
+/// The jaw is swept if a frame starts below this share of the usual closeness.
+const SUDDEN: f32 = 0.85;
+/// Coarse matches are tried if the closeness falls below this share of the usual.
+const LAGGING: f32 = 0.97;
+/// Other starts are tried if it stays below this share.
+const SLIPPED: f32 = 0.93;
+/// The whole cloud is searched if it stays below this share.
+const LOST: f32 = 0.75;
+
+/// A pose that has been settled in a cloud.
+struct Attempt {
+    answer: Answer,
+    guess: Guess,
+    points: Vec<Vec3>,
+    sight: Sight,
+    quality: Quality,
+    /// The deviation of its distances from the cloud, in metres.
+    noise: f32,
+}
+
+pub struct Tracker<'a> {
+    rig: &'a Rig,
+    pub follower: Follower<'a>,
+    face: &'a Face,
+    skin: &'a Skin,
+    /// How the performer at rest differs from the rig, for each node of the skin.
+    pub likeness: Vec<Vec3>,
+    slopes: Slopes,
+    /// One for each of the face's openings.
+    sweeps: Vec<Sweep>,
+    /// `None` if the head is fixed.
+    finder: Option<Finder>,
+    looks: Looks,
+    with_brightness: bool,
+    /// The last two frames that were tracked, latest first.
+    recent: Vec<(usize, Guess)>,
+    /// The closeness and the noise of recent frames.
+    usual: Option<(f32, f32)>,
+    /// Whether the controls are held at rest.
+    resting: bool,
+}
+
+impl<'a> Tracker<'a> {
+    pub fn new(
+        fitter: &'a Fitter,
+        follower: Follower<'a>,
+        (face, skin): (&'a Face, &'a Skin),
+        with_brightness: bool,
+    ) -> Self {
+        let rig = fitter.solved_rig();
+        Self {
+            rig,
+            likeness: skin.still(),
+            slopes: Slopes::new(rig, face, &follower),
+            sweeps: (0..face.openings.len()).map(|index| Sweep::new(rig, face, index)).collect(),
+            finder: (fitter.options().head == HeadMotion::Solve).then(|| Finder::new(face)),
+            looks: Looks::new(face),
+            with_brightness,
+            recent: Vec::new(),
+            usual: None,
+            resting: false,
+            follower,
+            face,
+            skin,
+        }
+    }
+
+    /// Learns the performer's shape and looks from a frame at rest. False if it shows no face.
+    pub fn learn_neutral(&mut self, index: usize, frame: &Frame) -> bool {
+        self.resting = true;
+        let found = self.search(index, frame);
+        self.resting = false;
+        let Some((cloud, Attempt { guess, points, sight, .. })) = found else { return false };
+        let settled = Settled { cloud, points, head: guess.head, sight, looks: self.looks.clone() };
+        self.likeness = self.skin.displacements(self.face, settled, &NEUTRAL);
+        let cloud = self.cloud(frame, guess.head);
+        let sight = Sight::new(self.face, &self.pose(&guess), guess.head, &cloud, None);
+        // These looks were seen in a known pose, so they need no proving.
+        (0..10).for_each(|_| self.looks.learn(&sight, &cloud, 2.0 * self.face.ball.mm()));
+        true
+    }
+
+    /// Tracks the next frame. `None` if it shows no face.
+    pub fn follow(&mut self, index: usize, frame: &Frame) -> Option<(Settled, Quality)> {
+        let (cloud, Attempt { answer, guess, points, sight, quality, noise }) =
+            self.search(index, frame)?;
+        let (looks, head) = (self.looks.clone(), guess.head);
+        self.looks.learn(&sight, &cloud, 4.0 * noise);
+        let (closeness, usual_noise) = self.usual.unwrap_or((quality.closeness, noise));
+        self.usual =
+            Some((closeness.lerp(quality.closeness, RECENT), usual_noise.lerp(noise, RECENT)));
+        self.recent.insert(0, (index, guess));
+        self.recent.truncate(2);
+        self.follower.keep(answer);
+        Some((Settled { cloud, points, head, sight, looks }, quality))
+    }
+
+    /// Starts from the last frame, then from rest in the same place, then from anywhere.
+    fn search(&mut self, index: usize, frame: &Frame) -> Option<(Cloud, Attempt)> {
+        if frame.points.is_empty() {
+            return None;
+        }
+        let usual = self.usual.map_or(f32::INFINITY, |usual| usual.0);
+        let score =
+            |attempt: Option<&Attempt>| attempt.map_or(0.0, |attempt| attempt.quality.closeness);
+        let mut best = None;
+        let fixed = || Guess { controls: self.rig.graph.defaults(), head: Pose::IDENTITY };
+        if let Some(start) = self.expected(index).or_else(|| self.finder.is_none().then(fixed)) {
+            let (cloud, head) = (self.cloud(frame, start.head), start.head);
+            let mut attempt = self.settle(index, &cloud, start.clone(), 1);
+            if score(attempt.as_ref()) < LAGGING * usual {
+                attempt = better(attempt, self.settle(index, &cloud, start, 0));
+            }
+            if score(attempt.as_ref()) < SLIPPED * usual {
+                let head = attempt.as_ref().map_or(head, |attempt| attempt.guess.head);
+                attempt = better(attempt, self.start_cold(index, &cloud, head));
+            }
+            best = attempt.map(|attempt| (cloud, attempt));
+        }
+        let is_due = usual < DOUBTFUL.0 && index.is_multiple_of(DOUBTFUL.1);
+        if is_due || score(best.as_ref().map(|best| &best.1)) < LOST * usual {
+            for head in self.finder.as_ref().map(|finder| finder.find(frame)).unwrap_or_default() {
+                let cloud = self.cloud(frame, head);
+                let attempt = self.start_cold(index, &cloud, head);
+                if score(attempt.as_ref()) > score(best.as_ref().map(|best| &best.1)) {
+                    best = attempt.map(|attempt| (cloud, attempt));
+                }
+            }
+        }
+        best
+    }
+
+    fn expected(&self, index: usize) -> Option<Guess> {
+        match &self.recent[..] {
+            [(_, last), (at, before)] if at + 2 == index => {
+                let ahead = 1.0 + MOMENTUM;
+                let pairs =
+                    before.controls.iter().zip(&last.controls).zip(self.rig.graph.controls());
+                let controls =
+                    pairs.map(|((a, b), node)| (a + ahead * (b - a)).clamp(node.min, node.max));
+                Some(Guess { controls: controls.collect(), head: last.head })
+            }
+            recent => recent.first().map(|last| last.1.clone()),
+        }
+    }
+
+    fn cloud(&self, frame: &Frame, head: Pose) -> Cloud {
+        let ball = self.face.ball;
+        Cloud::new(frame, View::of_cloud(ball, head), ball, self.with_brightness)
+    }
+
+    fn pose(&self, guess: &Guess) -> Vec<Vec3> {
+        let mut points = self.rig.pose(&guess.controls);
+        self.skin.displace(&mut points, &self.likeness);
+        points
+    }
+
+    /// The better of the starts with the mouth shut and open.
+    fn start_cold(&mut self, index: usize, cloud: &Cloud, head: Pose) -> Option<Attempt> {
+        let rest = self.rig.graph.defaults();
+        let mouths = self.face.openings.iter().filter(|opening| opening.is_mouth && !self.resting);
+        let mut starts: Vec<_> = mouths.map(|mouth| mouth.apply(self.rig, &rest, 0.6)).collect();
+        starts.insert(0, rest);
+        let attempts = starts
+            .into_iter()
+            .map(|controls| self.settle(index, cloud, Guess { controls, head }, 0));
+        attempts.reduce(better)?
+    }
+
+    /// Goes downhill from `guess`. `None` if that doesn't end on a face.
+    fn settle(
+        &mut self,
+        index: usize,
+        cloud: &Cloud,
+        mut guess: Guess,
+        first: usize,
+    ) -> Option<Attempt> {
+        let mut points = self.pose(&guess);
+        let mut sight = Sight::new(self.face, &points, guess.head, cloud, None);
+        let mut last = None;
+        for (number, stage) in STAGES.iter().enumerate().skip(first) {
+            if number == 1 && !self.resting {
+                let is_far = sight.quality(cloud).closeness
+                    < SUDDEN * self.usual.map_or(1.0, |usual| usual.0);
+                let mut moved = false;
+                for (sweep, opening) in self.sweeps.iter().zip(&self.face.openings) {
+                    moved |= (is_far || !opening.is_mouth)
+                        && sweep.search((self.rig, self.face), cloud, &points, &mut guess);
+                }
+                if moved {
+                    points = self.pose(&guess);
+                    sight = Sight::new(self.face, &points, guess.head, cloud, None);
+                }
+            }
+            for _ in 0..STEPS {
+                let (matches, noise) = sight.matches(self.face, cloud, &self.looks, stage.focus);
+                let mut model =
+                    self.slopes.model(&matches, &self.follower.rotations(&guess.controls));
+                let diagonal = model.hessian.iter_mut().step_by(model.gradient.len() + 1);
+                diagonal.take(self.rig.shapes.len()).for_each(|entry| *entry += stage.damping);
+                let answer = self.follower.solve(index, (&model, &guess), self.restraint(noise))?;
+                guess = answer.guess();
+                points = self.pose(&guess);
+                sight = Sight::new(self.face, &points, guess.head, cloud, Some(&sight));
+                last = Some((answer, noise));
+                if sight.moved < stage.settled {
+                    break;
+                }
+            }
+        }
+        let ((answer, noise), quality) = (last?, sight.quality(cloud));
+        let least = if self.resting { LEAST_AT_REST } else { LEAST_CLOSENESS };
+        let least = self.usual.map_or(least, |usual| least.max(FOREIGN * usual.0));
+        let is_face = quality.coverage >= LEAST_COVERAGE && quality.closeness >= least;
+        is_face.then_some(Attempt { answer, guess, points, sight, quality, noise })
+    }
+
+    /// Holds idle controls in proportion to the misfit, as a marker take does.
+    fn restraint(&self, noise: f32) -> Restraint {
+        let noise = self.usual.map_or(noise, |usual| usual.1.min(noise));
+        let each = (f64::from(noise) / self.follower.unit()).powi(2) / INDEPENDENT;
+        let quadratic = if self.resting { 1e6 } else { each / USUAL_VALUE.powi(2) };
+        Restraint { quadratic, linear: SPARSENESS * each / USUAL_VALUE, doubt: each }
+    }
+}
+
+fn better(a: Option<Attempt>, b: Option<Attempt>) -> Option<Attempt> {
+    let score = |attempt: &Attempt| attempt.quality.closeness * attempt.quality.coverage;
+    [b, a].into_iter().flatten().max_by(|a, b| score(a).total_cmp(&score(b)))
+}
