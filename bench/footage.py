@@ -11,7 +11,7 @@ gaze.csv. A file named `done` marks a set as complete, and such a set isn't draw
 | scan | 2 | The Lee Perry-Smith scan |
 | scan-vertical | 1 | The same through fisheyes, one above the other |
 | ict | 24 | The ICT head, playing a Live Link take, with light irises |
-| eyes | 32 | Only its eyes, of another shape, with dark irises, from further below |
+| eyes | 32 | Only its face, from further below, with dark eyes of another shape |
 """
 
 import argparse
@@ -94,17 +94,17 @@ def write_csv(path: Path, names: Sequence[str], values: Floats) -> None:
     np.savetxt(path, rows, "%.7f", ",", header=",".join(["time", *names]), comments="")
 
 
-def ict(data: Path, kit: Path, out: Path, eyes_only: bool) -> Shoot:
+def ict(data: Path, kit: Path, out: Path, is_dark: bool) -> Shoot:
     rig, rng = read_ict(kit / "rig"), np.random.default_rng(7)
-    take, first, count = ("S07-001", 1510, 32) if eyes_only else ("alex_rom_3", 3676, 24)
+    take, first, count = ("S07-001", 1510, 32) if is_dark else ("alex_rom_3", 3676, 24)
     controls = read_live_link(data / f"live-link/{take}.csv", rig)[first : first + count]
     frames, *keys = np.array(GLANCES).T
     looks = np.column_stack([np.interp(range(count), frames, key) for key in keys])
-    if eyes_only:
+    if is_dark:
         spots = rng.normal(size=(count // 2, 2)) * [1, 0.7]
         spots *= 25 * rng.uniform(0.2, 1, (count // 2, 1)) ** 0.5 / np.hypot(*spots.T)[:, None]
         looks = spots.repeat(2, axis=0)
-    cameras, cloud_from_head, lamps = helmet(np.array([0, 0, 0.105]), 14 if eyes_only else 5, False)
+    cameras, cloud_from_head, lamps = helmet(np.array([0, 0, 0.105]), 14 if is_dark else 5, False)
 
     turns, angles, shapes = [], [], []
     for side, sign in (("L", 1), ("R", -1)):
@@ -118,7 +118,7 @@ def ict(data: Path, kit: Path, out: Path, eyes_only: bool) -> Shoot:
             )
         )
         angles += [yaw, -pitch]
-        shape = DARK if eyes_only else LIGHT
+        shape = DARK if is_dark else LIGHT
         (x, y, z), (nasal, up) = shape.centre, shape.pupil
         centre = (sign * x, y + 0.015 * sign, z - 0.01 * sign)
         shapes.append(replace(shape, centre=centre, pupil=(sign * nasal, up)))
@@ -147,7 +147,7 @@ def ict(data: Path, kit: Path, out: Path, eyes_only: bool) -> Shoot:
     triangles = actor.read_obj(kit / "rig/generic_neutral_mesh.obj")[0]
     drawn = np.isin(triangles[:, 0], [*range(actor.TEETH[1]), *actor.SCLERAS[0], *actor.SCLERAS[1]])
     truth = placed(points)
-    framed = truth[:, [*actor.SCLERAS[0], *actor.SCLERAS[1]]] if eyes_only else truth
+    framed = truth[:, : actor.FACE] if is_dark else truth
     parts = [replace(part, points=placed(part.points)) for part in parts]
     return Shoot(parts, cameras, lamps, truth, triangles[drawn], framed)
 

@@ -18,6 +18,7 @@ from rigs import Floats, Rig
 Indices = NDArray[np.int64]
 
 SKIN, MOUTH, TEETH, LASHES = (0, 14062), (14062, 17039), (17039, 21451), (25351, 26719)
+FACE = 6700
 MOUTH_SOCKET = range(11248, 13294)
 SCLERAS = (range(21451, 22221), range(23021, 23791))
 SKIN_TEXELS, SKIN_TILE = 2048, 20.48
@@ -125,7 +126,7 @@ def head(rig: Rig, folder: Path, points: Floats, rng: np.random.Generator) -> li
     """Skin, mouth, teeth and lashes. `folder` is the ICT kit."""
     triangles, uvs = read_obj(folder / "rig/generic_neutral_mesh.obj")
     marks = json.loads((folder / "vertex_indices.json").read_text())["idx_to_landmark_verts"]
-    face = triangles.max(axis=1) < 6700
+    face = triangles.max(axis=1) < FACE
     lengths = [
         np.linalg.norm(a[face, 0] - a[face, 1], axis=1) for a in (rig.neutral[triangles], uvs)
     ]

@@ -57,7 +57,7 @@ class Camera:
 
     def flatten(self, points: Floats) -> Floats:
         """Where points of cloud space lie on that plane."""
-        local = moved(np.linalg.inv(self.cloud_from_camera), points) @ FLIP
+        local = moved(np.linalg.inv(self.cloud_from_camera).astype(np.float64), points) @ FLIP
         return local[..., :2] / local[..., 2:]
 
 
@@ -87,7 +87,7 @@ def helmet(aim: Floats, below: float, upright: bool) -> tuple[list[Camera], Floa
         )
         for side, askew in ((-1, [0.3, -0.2, 0.5]), (1, [-0.4, 0.3, -0.7]))
     ]
-    cloud_from_head = np.linalg.inv(places[0])
+    cloud_from_head = np.linalg.inv(places[0]).astype(np.float64)
     matrices = [
         [[884.0, 0, 645.3], [0, 882.5, 355.8], [0, 0, 1]],
         [[877.0, 0, 633.1], [0, 878.2, 366.4], [0, 0, 1]],

@@ -11,6 +11,9 @@ use crate::reader::{Reader, Reading, SLIP};
 use crate::solve::adjust;
 use crate::view::View;
 
+/// What is expected of an eye, and its views in some frames.
+type Lessons<'a> = (Prior<9>, Vec<&'a [View; 2]>);
+
 /// An eye that is being learnt, with its stance in each frame that shows it.
 struct Study<'a> {
     reader: Reader,
@@ -18,13 +21,12 @@ struct Study<'a> {
 }
 
 /// A reader for each eye that has a prior and shows in some of its frames.
-pub(crate) fn learn(eyes: [Option<(Prior<9>, Vec<&[View; 2]>)>; 2]) -> [Option<Reader>; 2] {
+pub(crate) fn learn(eyes: [Option<Lessons>; 2]) -> [Option<Reader>; 2] {
     let alone = |eye: usize| {
         let (prior, frames) = eyes[eye].as_ref()?;
-        let mut reader = Reader::Unlearnt(*prior);
+        let rough = Study::of_search(&Reader::Unlearnt(*prior), frames, prior)?.reader;
         // Once the shape is roughly known, frames that show less of the eye can be read too.
-        reader = Study::of_search(&reader, frames, prior)?.reader;
-        Some((*prior, Study::of_search(&reader, frames, prior)?))
+        Some((*prior, Study::of_search(&rough, frames, prior)?))
     };
     let mut studies: [_; 2] = rayon::join(|| alone(0), || alone(1)).into();
     if let [Some(left), Some(right)] = &mut studies {

@@ -3,7 +3,7 @@
 //! The score is a sampled form of the operator in Daugman, "High confidence visual recognition of
 //! persons by a test of statistical independence" (1993).
 
-use glam::DVec2;
+use glam::{DVec2, Vec2};
 
 use crate::eye::{Eye, Ring, Shape, Stance, spokes, usual_stance};
 use crate::view::View;
@@ -16,11 +16,11 @@ const TRIES: [Ring; 4] = [Ring::Limbus, Ring::Pupil, Ring::Limbus, Ring::Limbus]
 /// Guesses are at least this many radians apart.
 const APART: f64 = 0.17;
 /// No spoke counts for more than this, so a whole faint ring beats a few black lashes.
-const MOST_CONTRAST: f64 = 0.2;
+const MOST_CONTRAST: f32 = 0.2;
 
 /// A few likely stances, best first.
 pub(crate) fn guesses(views: &[View; 2], shape: &Shape) -> Vec<Stance> {
-    let spokes: Vec<_> = spokes(20).collect();
+    let spokes: Vec<_> = spokes(20).map(|spoke| spoke.as_vec2()).collect();
     let mut scored = Vec::new();
     for pitch in -STEPS[1]..=STEPS[1] {
         for yaw in -STEPS[0]..=STEPS[0] {
@@ -46,16 +46,17 @@ pub(crate) fn guesses(views: &[View; 2], shape: &Shape) -> Vec<Stance> {
 }
 
 /// How well `eye` lies on a limbus, and how well on a pupil.
-fn scores(view: &View, eye: &Eye, spokes: &[DVec2]) -> [f64; 2] {
+fn scores(view: &View, eye: &Eye, spokes: &[Vec2]) -> [f32; 2] {
     let [middle, right, top] =
-        [DVec2::ZERO, DVec2::X, DVec2::Y].map(|spoke| view.project(eye.on_limbus(spoke)));
-    let level = |at: DVec2| view.level(middle + (right - middle) * at.x + (top - middle) * at.y);
-    let contrast = |outer: f64, inner: f64| match (outer - inner) / (outer + inner + 0.05) {
+        [DVec2::ZERO, DVec2::X, DVec2::Y].map(|spoke| view.project(eye.on_limbus(spoke)).as_vec2());
+    let level =
+        |at: Vec2| view.rough_level(middle + (right - middle) * at.x + (top - middle) * at.y);
+    let contrast = |outer: f32, inner: f32| match (outer - inner) / (outer + inner + 0.05) {
         contrast if contrast.is_nan() => 0.0,
         contrast => contrast,
     };
-    let capped = |contrast: f64| contrast.clamp(-MOST_CONTRAST, MOST_CONTRAST);
-    let (centre, mut scores) = (level(DVec2::ZERO), [0.0; 2]);
+    let capped = |contrast: f32| contrast.clamp(-MOST_CONTRAST, MOST_CONTRAST);
+    let (centre, mut scores) = (level(Vec2::ZERO), [0.0; 2]);
     for spoke in spokes {
         let [pupil, iris, rim, sclera] = [0.22, 0.6, 0.85, 1.17].map(|share| level(spoke * share));
         // Lids cover the top and the bottom.

@@ -113,8 +113,8 @@ pub(crate) fn adjust(
             });
             let response = Dense::from_fn(STANCE, STANCE, |r, c| matrix[r][c]).solve(&sides)?;
             let taken = sides.transposed_times(&response);
-            for row in 0..SHAPE {
-                pull[row] += right[STANCE + row] - taken[(row, SHAPE)];
+            for (row, pull) in pull.iter_mut().enumerate() {
+                *pull += right[STANCE + row] - taken[(row, SHAPE)];
                 add(reduced.row_mut(row), |c| matrix[STANCE + row][STANCE + c] - taken[(row, c)]);
             }
             responses.push(response);

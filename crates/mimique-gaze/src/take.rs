@@ -45,6 +45,9 @@ pub struct SeenEye {
     pub iris_width: f64,
 }
 
+/// Each eye, if the rig has it, as both cameras saw it.
+type Views = [Option<[View; 2]>; 2];
+
 /// Where a rig has an eye.
 struct Socket {
     head_from_socket: Pose,
@@ -103,7 +106,7 @@ pub fn gaze(
     }));
 
     let mut readings: Vec<Readings> = vec![[None; 2]; heads.len()];
-    let mut read = |block: Vec<(usize, [Option<[View; 2]>; 2])>| {
+    let mut read = |block: Vec<(usize, Views)>| {
         let both = block.par_iter().map(|(frame, eyes)| {
             let angles = |eye: usize| {
                 let [yaw, pitch, ..] = readers[eye]?.read(eyes[eye].as_ref()?)?.sighting.stance;

@@ -1,6 +1,6 @@
 //! One camera's picture of one eye, undistorted, upright and at a fixed scale.
 
-use glam::{DMat3, DVec2, DVec3};
+use glam::{DMat3, DVec2, DVec3, Vec2};
 use mimique_camera::{Camera, Grey};
 use mimique_mesh::Pose;
 
@@ -77,6 +77,12 @@ impl View {
     /// The unit direction that `pixel` sees.
     pub fn ray(&self, pixel: DVec2) -> DVec3 {
         self.axes * (pixel - MIDDLE).extend(self.focal).normalize()
+    }
+
+    /// The level of the pixel nearest to `pixel`, or not a number.
+    pub fn rough_level(&self, pixel: Vec2) -> f32 {
+        let [x, y] = (pixel + 0.5).as_ivec2().to_array().map(|at| at as usize);
+        if x < SIZE && y < SIZE { self.picture.levels[y * SIZE + x] } else { f32::NAN }
     }
 
     /// The level at `pixel`, or not a number.
