@@ -11,7 +11,8 @@ use crate::observations::frame_name;
 use crate::plan::{head_bounds, unit};
 use crate::statistics::median;
 
-const REORDER: &str = "export it from the rig's own mesh, with the vertex order kept";
+const REORDER: &str =
+    "export it from the rig's own mesh, with the vertex order kept, or use `fit --cloud` on scans";
 
 /// Checks that `take` has the vertices of `rig`, in its order and at its size.
 pub fn check_mesh_take(rig: &Rig, take: &dyn Take) -> Result<()> {
@@ -49,9 +50,7 @@ pub fn check_layout(rig: &Rig, info: &TakeInfo) -> Result<()> {
             format!("the take has {} vertices, but the rig has {count}", info.point_count);
         return Err(Error::input(
             problem,
-            format!(
-                "{REORDER}, or give a marker map if its points are markers, or --cloud if they are scans"
-            ),
+            format!("{REORDER}, or give a marker map if its points are markers"),
         ));
     }
     let Some(polygons) = info.polygons.as_ref().filter(|&polygons| *polygons != rig.mesh.polygons)

@@ -12,6 +12,10 @@ use crate::view::{Ball, SIZE, View, cells_round};
 
 /// Points within this many millimetres in depth are of one layer.
 const LAYER: f32 = 3.0;
+/// A cloud is sparse if it fills less than this share of the cells that it covers.
+const SPARSE: f32 = 0.85;
+/// The radius in cells of the holes in a sparse cloud.
+const HOLE: usize = 2;
 const COARSE_SIDE: usize = SIDE / 2;
 
 pub struct Cloud {
@@ -40,7 +44,7 @@ impl Cloud {
                 seen.push((point, if bright { frame.brightness[index] } else { 0.0 }, x, y));
             }
         }
-        let (front, layer) = (without_specks(&front), LAYER * ball.mm());
+        let (front, layer) = (front_layer(&front), LAYER * ball.mm());
         let mut fine = vec![Vec4::ZERO; SIDE * SIDE];
         let mut levels = vec![Vec2::ZERO; if bright { SIZE * SIZE } else { 0 }];
         for (point, brightness, x, y) in seen {
@@ -105,6 +109,24 @@ fn mean_near(cells: [(Vec4, f32); 4], z: f32, layer: f32) -> Vec4 {
     let near = cells.into_iter().filter(|cell| (cell.0.z - z).abs() < layer);
     let sum: Vec4 = near.map(|(cell, share)| cell.xyz().extend(1.0) * (cell.w * share)).sum();
     if sum.w > 1e-3 { (sum.xyz() / sum.w).extend(sum.w) } else { Vec4::ZERO }
+}
+
+/// The depth of the front layer in each cell, given that of its `nearest` point.
+fn front_layer(nearest: &[f32]) -> Vec<f32> {
+    // Spreading the nearest depths and then the furthest fills holes, and keeps edges and slopes.
+    let spread = |depths: &[f32], step: usize, pick: fn(f32, f32) -> f32| {
+        let (mut spread, reach) = (depths.to_vec(), HOLE * step);
+        for first in (0..=2 * reach).step_by(step) {
+            let pairs = spread[reach..depths.len() - reach].iter_mut().zip(&depths[first..]);
+            pairs.for_each(|(to, &from)| *to = pick(*to, from));
+        }
+        spread
+    };
+    let near = spread(&spread(nearest, 1, f32::min), SIDE, f32::min);
+    let closed = spread(&spread(&near, 1, f32::max), SIDE, f32::max);
+    let filled = |depths: &[f32]| depths.iter().filter(|depth| depth.is_finite()).count() as f32;
+    // Through the holes of a sparse scan, its back and its insides would show.
+    if filled(nearest) < SPARSE * filled(&closed) { closed } else { without_specks(nearest) }
 }
 
 /// The median of the filled cells round each, so that a stray point in front hides nothing.

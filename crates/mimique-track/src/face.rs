@@ -22,7 +22,9 @@ const LEAST_BARENESS: f32 = 0.04;
 /// A loose piece that bends and has fewer square millimetres than this is lashes, brows or tears.
 const LEAST_SKIN: f32 = 2500.0;
 /// A sample is dropped if it lies more millimetres than this behind the surface in every view.
-const BURIED: f32 = 4.0;
+pub const BURIED: f32 = 4.0;
+/// A piece is inside the head if less than this share of it shows at rest.
+const OUTSIDE: f32 = 0.25;
 /// Where cameras may be, in the face's radii from its centre. The first is the front.
 const VIEWPOINTS: [[f32; 3]; 5] =
     [[0.0, 0.0, 3.0], [0.0, -2.0, 2.5], [0.0, 1.2, 2.8], [2.0, 0.0, 2.5], [-2.0, 0.0, 2.5]];
@@ -38,8 +40,9 @@ pub struct Sample {
     pub weight: f32,
     /// From 0 to 1: how little lashes can stand in front of it.
     pub bareness: f32,
-    /// Its millimetres from the edge of the lips, as seen from the front.
+    /// Its millimetres from the edge of the lips and of the lids, as seen from the front.
     pub from_lips: f32,
+    pub from_lids: f32,
     /// The square metres that it stands for.
     pub area: f32,
 }
@@ -106,7 +109,7 @@ impl Face {
         let mut masses = fitter.masses();
         eyeballs(anatomy).for_each(|vertex| masses[vertex] = 0.0);
         face.scatter(&masses);
-        face.drop_buried(rig);
+        face.drop_buried(rig, &piece);
         face.mark_edges(anatomy);
         if face.samples.len() < FEWEST_SAMPLES {
             let advice = "give a head that faces +Z, and a mask that leaves its face in";
@@ -135,8 +138,15 @@ impl Face {
                 at = (at + Vec2::new(0.754_877_7, 0.569_840_3)).fract();
                 let Vec2 { x: u, y: v } = if at.element_sum() > 1.0 { 1.0 - at } else { at };
                 let shares = Vec3::new(1.0 - u - v, u, v);
-                let mut sample =
-                    Sample { corners, shares, weight: 0.0, bareness: 1.0, from_lips: 0.0, area };
+                let mut sample = Sample {
+                    corners,
+                    shares,
+                    weight: 0.0,
+                    bareness: 1.0,
+                    from_lips: 0.0,
+                    from_lids: 0.0,
+                    area,
+                };
                 let mass: f32 =
                     sample.terms().map(|(v, s)| (masses[v] / heaviest) as f32 * s).sum();
                 let out = sample.position(&self.rest).distance(self.ball.center) / self.ball.radius;
@@ -160,37 +170,48 @@ impl Face {
                 distances.fold(f32::MAX, f32::min) / self.ball.mm()
             };
             sample.from_lips = away(&lips, Vec3::new(1.0, 1.0, 0.0));
+            sample.from_lids = away(&lids, Vec3::new(1.0, 1.0, 0.0));
             sample.bareness =
                 ramp(LASHES / 2.0, LASHES, away(&lids, Vec3::ONE)).max(LEAST_BARENESS);
         }
     }
 
-    /// Keeps the samples that show at rest, or with the mouth open and the eyes shut.
-    fn drop_buried(&mut self, rig: &Rig) {
+    /// Keeps the skin that shows at rest, or with the mouth open and the eyes shut.
+    ///
+    /// Teeth and tongue go: a cloud shows them badly, and they would creep out to match the lips.
+    fn drop_buried(&mut self, rig: &Rig, piece: &[u32]) {
         let opened = self.openings.iter().fold(rig.graph.defaults(), |c, o| o.apply(rig, &c, 1.0));
-        let mut shows = vec![false; self.samples.len()];
-        for points in [&self.rest, &rig.pose(&opened)] {
-            for viewpoint in VIEWPOINTS {
-                let now = self.showing(points, viewpoint.into());
-                shows.iter_mut().zip(now).for_each(|(shows, now)| *shows |= now);
-            }
+        let [at_rest, opened] = [&self.rest, &rig.pose(&opened)].map(|points| {
+            let views = VIEWPOINTS.map(|viewpoint| self.burial(points, viewpoint.into()));
+            let least =
+                |sample: usize| views.iter().map(|view| view[sample]).fold(f32::MAX, f32::min);
+            (0..self.samples.len()).map(least).collect::<Vec<_>>()
+        });
+        let piece_of = |sample: &Sample| piece[sample.corners[0] as usize] as usize;
+        let mut outside = vec![0.0; piece.len()];
+        for (sample, &depth) in self.samples.iter().zip(&at_rest) {
+            outside[piece_of(sample)] += f32::from(depth < BURIED) - OUTSIDE;
         }
-        let mut shows = shows.into_iter();
-        self.samples.retain(|_| shows.next() == Some(true));
+        let mut depths = at_rest.into_iter().zip(opened);
+        self.samples.retain(|sample| {
+            let shows = depths.next().is_some_and(|(rest, open)| rest < BURIED || open < BURIED);
+            shows && outside[piece_of(sample)] > 0.0
+        });
     }
 
-    /// Whether each sample shows on the mesh `points` from a `viewpoint`, in radii from the centre.
-    pub fn showing(&self, points: &[Vec3], viewpoint: Vec3) -> Vec<bool> {
+    /// How many millimetres each sample lies behind the mesh `points`, from a `viewpoint` in radii
+    /// from the centre. Infinite if it faces away.
+    pub fn burial(&self, points: &[Vec3], viewpoint: Vec3) -> Vec<f32> {
         let view = View::from(self.ball, viewpoint * self.ball.radius);
         let (to_view, eye) = (view.from_cloud, self.ball.center + viewpoint * self.ball.radius);
         let depths = Depths::draw(&view, to_view, points, &self.solid);
-        let shows = |sample: &Sample| {
+        let burial = |sample: &Sample| {
             let point = to_view.transform_point3(sample.position(points));
-            let behind = depths.behind(point, view.pixel(point));
-            sample.normal(points).dot(eye - sample.position(points)) > 0.0
-                && behind.is_some_and(|behind| behind < BURIED * self.ball.mm())
+            let faces = sample.normal(points).dot(eye - sample.position(points)) > 0.0;
+            let behind = depths.behind(point, view.pixel(point)).filter(|_| faces);
+            behind.map_or(f32::INFINITY, |behind| behind / self.ball.mm())
         };
-        self.samples.iter().map(shows).collect()
+        self.samples.iter().map(burial).collect()
     }
 }
 

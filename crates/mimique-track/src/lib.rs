@@ -11,6 +11,7 @@ mod face;
 mod matching;
 mod openings;
 mod placement;
+mod quality;
 mod shading;
 mod slopes;
 mod sweep;

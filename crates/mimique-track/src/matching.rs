@@ -32,8 +32,6 @@ const UNPROVEN: f32 = 3.0;
 const STALE: f32 = 1.0;
 /// A sample's look is the mean of about this many of its latest frames.
 const MEMORY: f32 = 30.0;
-/// Distances count up to this many millimetres in a [`Quality`].
-const FAR: f32 = 5.0;
 
 /// A wish that a sample should move by `-miss` along `direction`, a unit vector in head space.
 #[derive(Clone, Copy, Debug, Default)]
@@ -61,17 +59,6 @@ pub struct Focus {
     pub band: usize,
     /// The millimetres at which a match has half its weight, unless the noise is greater.
     pub tolerance: f32,
-}
-
-/// How well a pose sits in a cloud.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Quality {
-    /// The share of the visible samples that have points round them.
-    pub coverage: f32,
-    /// Over those, the mean of a score that is 1 on the cloud and ½ at a millimetre from it.
-    pub closeness: f32,
-    /// Their root-mean-square distance in metres.
-    pub distance: f32,
 }
 
 /// Each sample's mean contrast in each band, and the number of frames behind it.
@@ -104,12 +91,12 @@ impl Looks {
 }
 
 /// A visible sample, in view space.
-struct Spot {
+pub struct Spot {
     sample: usize,
-    point: Vec3,
-    normal: Vec3,
-    pixel: Vec2,
-    weight: f32,
+    pub point: Vec3,
+    pub normal: Vec3,
+    pub pixel: Vec2,
+    pub weight: f32,
 }
 
 impl Spot {
@@ -126,11 +113,11 @@ impl Spot {
 
 /// What a cloud's camera sees of one pose.
 pub struct Sight {
-    spots: Vec<Spot>,
+    pub spots: Vec<Spot>,
     /// Every sample, in head space.
     positions: Vec<Vec3>,
     view_from_head: Affine3A,
-    mm: f32,
+    pub mm: f32,
     /// The millimetres that the face has moved since the last sight, and since it was last drawn.
     pub moved: f32,
     stale: f32,
@@ -207,11 +194,11 @@ impl Sight {
         }
         let Some(shading) = &cloud.shading else { return (matches, noise) };
 
-        let coarseness = (1 << focus.band) as f32;
+        let band = focus.band.max(shading.finest);
+        let coarseness = (1 << band) as f32;
         let compare = |&(spot, miss): &(&Spot, f32)| {
-            let (mean, count) =
-                Some(looks.0[spot.sample][focus.band]).filter(|look| look.1 > 0.0)?;
-            let contrast = shading.at(spot.pixel, focus.band)?;
+            let (mean, count) = Some(looks.0[spot.sample][band]).filter(|look| look.1 > 0.0)?;
+            let contrast = shading.at(spot.pixel, band)?;
             let clear = ramp(
                 MOUTH_GLARE / 2.0,
                 MOUTH_GLARE,
@@ -244,23 +231,6 @@ impl Sight {
             }
         }
         (matches, noise)
-    }
-
-    pub fn quality(&self, cloud: &Cloud) -> Quality {
-        let (mut all, mut matched, mut score, mut squares) = (0.0, 0.0, 0.0, 0.0);
-        for spot in &self.spots {
-            all += spot.weight;
-            if let Some(miss) = spot.miss(cloud, 0).or_else(|| spot.miss(cloud, 1)) {
-                matched += spot.weight;
-                score += spot.weight / (1.0 + (miss / self.mm).powi(2));
-                squares += spot.weight * miss.abs().min(FAR * self.mm).powi(2);
-            }
-        }
-        if matched < 50.0 {
-            return Quality::default();
-        }
-        let distance = (squares / matched).sqrt();
-        Quality { coverage: matched / all, closeness: score / matched, distance }
     }
 }
 

@@ -16,8 +16,15 @@ const FEWEST_POINTS: f32 = 0.6;
 /// Added to brightness, so that noise in the dark isn't taken for contrast.
 const BLACK: f32 = 0.05;
 
-/// For each level and cell: the logarithm, its two slopes for a finest pixel, and 1 if it is known.
-pub struct Shading(Vec<Vec<Vec4>>);
+/// A band is usable if it is known over this share of the area that the next one is.
+const USABLE: f32 = 0.7;
+
+pub struct Shading {
+    /// For each level and cell: the logarithm, its two slopes for a finest pixel, and 1 if it is known.
+    levels: Vec<Vec<Vec4>>,
+    /// The first band for which the cloud is dense enough.
+    pub finest: usize,
+}
 
 impl Shading {
     /// `sums` holds each finest pixel's total brightness and number of points.
@@ -35,14 +42,19 @@ impl Shading {
             sums = (0..side * side / 4).map(quarter).collect();
             with_slopes(&blurred, level)
         };
-        Self((0..BANDS + WIDTH).map(level).collect())
+        let levels: Vec<_> = (0..BANDS + WIDTH).map(level).collect();
+        let known =
+            |at: usize| levels[at].iter().map(|cell| cell.w).sum::<f32>() / levels[at].len() as f32;
+        let finest = (0..BANDS).find(|&band| known(band) >= USABLE * known(band + 1));
+        Self { finest: finest.unwrap_or(BANDS - 1), levels }
     }
 
     /// The contrast in `band` at `pixel`, and its slopes along x and y.
     #[inline]
     pub fn at(&self, pixel: Vec2, band: usize) -> Option<Vec3> {
         let sample = |level: usize| {
-            let terms = cells_round(pixel, level)?.map(|(cell, share)| self.0[level][cell] * share);
+            let terms =
+                cells_round(pixel, level)?.map(|(cell, share)| self.levels[level][cell] * share);
             Some(terms.into_iter().sum::<Vec4>()).filter(|sum| sum.w > 0.999)
         };
         Some((sample(band)? - sample(band + WIDTH)?).xyz())

@@ -7,7 +7,7 @@ use mimique_fit::{Diagnosis, Fit, FitOptions, Fitter, GazeSource};
 use mimique_mesh::{Mask, Pose};
 use mimique_rig::{Frame, Span, Take, TakeInfo, TakeKind};
 
-use crate::detail::{Components, FOCI, Learner, Settled, Skin};
+use crate::detail::{Components, Learner, ROUNDS, Settled, Skin};
 use crate::face::{Face, eyeballs};
 use crate::matching::quantile;
 use crate::tracker::Tracker;
@@ -74,6 +74,9 @@ impl<'a> Tracked<'a> {
         let (info, asked, mut plain) = (take.info(), user.options(), FitOptions::default());
         (plain.head, plain.mask, plain.gaze) = (asked.head, asked.mask.clone(), asked.gaze.clone());
         (plain.smoothing, plain.sharp) = (asked.smoothing, asked.sharp.clone());
+        // A cloud hardly shows the tongue, whose controls would stand in for the lips' and jaw's.
+        plain.exclude = vec!["tongue*".into(), "*Tongue*".into()];
+        // Found before the fitter is copied, the anatomy serves every take of a batch.
         user.anatomy();
         let fitter = user.with_options(&plain)?;
         let follower = Follower::new(&fitter, info)?;
@@ -101,7 +104,7 @@ impl<'a> Tracked<'a> {
         };
         let mut learn = |last: Option<(usize, Settled)>| {
             if let Some((index, settled)) = last {
-                learner.push(index, &skin.displacements(&face, settled, &FOCI));
+                learner.push(index, &skin.displacements(&face, settled, &ROUNDS));
             }
         };
         read(0, &mut frame)?;

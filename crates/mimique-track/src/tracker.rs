@@ -7,10 +7,11 @@ use mimique_mesh::Pose;
 use mimique_rig::{Frame, Rig};
 
 use crate::cloud::Cloud;
-use crate::detail::{FOCI, Settled, Skin};
+use crate::detail::{NEUTRAL, Settled, Skin};
 use crate::face::Face;
-use crate::matching::{Focus, Looks, Quality, Sight};
+use crate::matching::{Focus, Looks, Sight};
 use crate::placement::Finder;
+use crate::quality::Quality;
 use crate::slopes::Slopes;
 use crate::sweep::Sweep;
 use crate::view::View;
@@ -31,11 +32,6 @@ const STAGES: [Stage; 3] = [
 ];
 /// The most steps in a stage.
 const STEPS: usize = 8;
-/// How the skin is taken onto a performer at rest, who may be far from the rig.
-const NEUTRAL: [Focus; 6] = {
-    let (coarse, middling, fine) = (STAGES[0].focus, STAGES[1].focus, FOCI[0]);
-    [coarse, coarse, middling, middling, fine, fine]
-};
 /// A cloud's errors aren't independent. They count as this many that are.
 const INDEPENDENT: f64 = 500.0;
 /// The value of a control that is as unlikely as one such error.
@@ -44,20 +40,19 @@ const USUAL_VALUE: f64 = 0.3;
 const SPARSENESS: f64 = 3.0;
 /// The share of a frame's motion that is expected again in the next.
 const MOMENTUM: f64 = 0.5;
-/// A pose with less coverage or closeness than this isn't on the face.
+/// A pose with less coverage, closeness or resemblance than this isn't on the face.
 const LEAST_COVERAGE: f32 = 0.25;
-const LEAST_CLOSENESS: f32 = 0.45;
-/// Nor is one with less than this share of the usual closeness.
+const LEAST_CLOSENESS: f32 = 0.2;
+const LEAST_RESEMBLANCE: f32 = 0.55;
+/// Nor is one with less than this share of the usual score.
 const FOREIGN: f32 = 0.6;
-/// The closeness that is enough in a neutral frame, where the rig may not bend to fit.
-const LEAST_AT_REST: f32 = 0.3;
-/// While the usual closeness is below this, a better place is sought once in so many frames.
-const DOUBTFUL: (f32, usize) = (0.6, 30);
+/// While the usual score is below this, a better place is sought once in so many frames.
+const DOUBTFUL: (f32, usize) = (0.5, 30);
 /// The share of each frame in what is usual.
 const RECENT: f32 = 0.2;
-/// The jaw is swept if a frame starts below this share of the usual closeness.
-const SUDDEN: f32 = 0.85;
-/// Coarse matches are tried if the closeness falls below this share of the usual.
+/// How far the mouth is open in one of the cold starts.
+const GAPE: f64 = 0.6;
+/// Coarse matches are tried if the score falls below this share of the usual.
 const LAGGING: f32 = 0.97;
 /// Other starts are tried if it stays below this share.
 const SLIPPED: f32 = 0.93;
@@ -91,7 +86,7 @@ pub struct Tracker<'a> {
     with_brightness: bool,
     /// The last two frames that were tracked, latest first.
     recent: Vec<(usize, Guess)>,
-    /// The closeness and the noise of recent frames.
+    /// The score and the noise of recent frames.
     usual: Option<(f32, f32)>,
     /// Whether the controls are held at rest.
     resting: bool,
@@ -143,9 +138,8 @@ impl<'a> Tracker<'a> {
             self.search(index, frame)?;
         let (looks, head) = (self.looks.clone(), guess.head);
         self.looks.learn(&sight, &cloud, 4.0 * noise);
-        let (closeness, usual_noise) = self.usual.unwrap_or((quality.closeness, noise));
-        self.usual =
-            Some((closeness.lerp(quality.closeness, RECENT), usual_noise.lerp(noise, RECENT)));
+        let (score, usual_noise) = self.usual.unwrap_or((quality.score(), noise));
+        self.usual = Some((score.lerp(quality.score(), RECENT), usual_noise.lerp(noise, RECENT)));
         self.recent.insert(0, (index, guess));
         self.recent.truncate(2);
         self.follower.keep(answer);
@@ -159,7 +153,7 @@ impl<'a> Tracker<'a> {
         }
         let usual = self.usual.map_or(f32::INFINITY, |usual| usual.0);
         let score =
-            |attempt: Option<&Attempt>| attempt.map_or(0.0, |attempt| attempt.quality.closeness);
+            |attempt: Option<&Attempt>| attempt.map_or(0.0, |attempt| attempt.quality.score());
         let mut best = None;
         let fixed = || Guess { controls: self.rig.graph.defaults(), head: Pose::IDENTITY };
         if let Some(start) = self.expected(index).or_else(|| self.finder.is_none().then(fixed)) {
@@ -212,19 +206,25 @@ impl<'a> Tracker<'a> {
         points
     }
 
-    /// The better of the starts with the mouth shut and open.
+    /// The best of the starts from rest: as it is, swept once the head is placed, and gaping.
     fn start_cold(&mut self, index: usize, cloud: &Cloud, head: Pose) -> Option<Attempt> {
         let rest = self.rig.graph.defaults();
-        let mouths = self.face.openings.iter().filter(|opening| opening.is_mouth && !self.resting);
-        let mut starts: Vec<_> = mouths.map(|mouth| mouth.apply(self.rig, &rest, 0.6)).collect();
-        starts.insert(0, rest);
-        let attempts = starts
-            .into_iter()
-            .map(|controls| self.settle(index, cloud, Guess { controls, head }, 0));
-        attempts.reduce(better)?
+        let mut best = self.settle(index, cloud, Guess { controls: rest.clone(), head }, 0);
+        if self.resting {
+            return best;
+        }
+        if let Some(head) = best.as_ref().map(|best| best.guess.head) {
+            best =
+                better(best, self.settle(index, cloud, Guess { controls: rest.clone(), head }, 1));
+        }
+        for mouth in self.face.openings.iter().filter(|opening| opening.is_mouth) {
+            let controls = mouth.apply(self.rig, &rest, GAPE);
+            best = better(best, self.settle(index, cloud, Guess { controls, head }, 0));
+        }
+        best
     }
 
-    /// Goes downhill from `guess`. `None` if that doesn't end on a face.
+    /// Goes downhill from `guess`, from stage `first` on. `None` if that doesn't end on a face.
     fn settle(
         &mut self,
         index: usize,
@@ -237,14 +237,10 @@ impl<'a> Tracker<'a> {
         let mut last = None;
         for (number, stage) in STAGES.iter().enumerate().skip(first) {
             if number == 1 && !self.resting {
-                let is_far = sight.quality(cloud).closeness
-                    < SUDDEN * self.usual.map_or(1.0, |usual| usual.0);
-                let mut moved = false;
-                for (sweep, opening) in self.sweeps.iter().zip(&self.face.openings) {
-                    moved |= (is_far || !opening.is_mouth)
-                        && sweep.search((self.rig, self.face), cloud, &points, &mut guess);
-                }
-                if moved {
+                let search = |sweep: &&Sweep| {
+                    sweep.search((self.rig, self.face), cloud, &points, &mut guess)
+                };
+                if self.sweeps.iter().filter(search).count() > 0 {
                     points = self.pose(&guess);
                     sight = Sight::new(self.face, &points, guess.head, cloud, None);
                 }
@@ -265,10 +261,12 @@ impl<'a> Tracker<'a> {
                 }
             }
         }
-        let ((answer, noise), quality) = (last?, sight.quality(cloud));
-        let least = if self.resting { LEAST_AT_REST } else { LEAST_CLOSENESS };
-        let least = self.usual.map_or(least, |usual| least.max(FOREIGN * usual.0));
-        let is_face = quality.coverage >= LEAST_COVERAGE && quality.closeness >= least;
+        let ((answer, noise), quality) = (last?, Quality::new(&sight, cloud));
+        let least = self.usual.map_or(0.0, |usual| FOREIGN * usual.0);
+        let is_face = quality.coverage >= LEAST_COVERAGE
+            && quality.closeness >= LEAST_CLOSENESS
+            && quality.score() >= least
+            && quality.resemblance >= LEAST_RESEMBLANCE;
         is_face.then_some(Attempt { answer, guess, points, sight, quality, noise })
     }
 
@@ -282,6 +280,6 @@ impl<'a> Tracker<'a> {
 }
 
 fn better(a: Option<Attempt>, b: Option<Attempt>) -> Option<Attempt> {
-    let score = |attempt: &Attempt| attempt.quality.closeness * attempt.quality.coverage;
+    let score = |attempt: &Attempt| attempt.quality.score() * attempt.quality.coverage;
     [b, a].into_iter().flatten().max_by(|a, b| score(a).total_cmp(&score(b)))
 }

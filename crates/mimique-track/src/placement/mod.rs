@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use self::grid::{Grid, thinned};
 use self::relief::{RADIUS, Relief};
-use crate::face::Face;
+use crate::face::{BURIED, Face};
 use crate::matching::{quantile, trust};
 
 /// The millimetres between thinned points, between the cloud's reliefs, and between the rig's.
@@ -49,8 +49,8 @@ pub struct Finder {
 impl Finder {
     pub fn new(face: &Face) -> Self {
         let (center, mm, rest) = (face.ball.center, face.ball.mm(), &face.rest);
-        let showing = face.samples.iter().zip(face.showing(rest, Vec3::new(0.0, -0.5, 3.0)));
-        let front: Vec<_> = showing.filter(|pair| pair.1).map(|pair| *pair.0).collect();
+        let showing = face.samples.iter().zip(face.burial(rest, Vec3::new(0.0, -0.5, 3.0)));
+        let front: Vec<_> = showing.filter(|pair| pair.1 < BURIED).map(|pair| *pair.0).collect();
         let points = || front.iter().map(|sample| sample.position(rest));
         let middle = points().filter(|&p| (p - center).truncate().length() < MIDDLE * mm);
         let anchors = thinned(middle, SPACINGS[2] * mm);

@@ -5,6 +5,7 @@ mod bandage;
 mod batches;
 mod blend;
 mod check;
+mod clouds;
 mod contract;
 mod convert;
 mod demo;
@@ -12,6 +13,7 @@ mod desk;
 mod detail;
 mod fetch;
 mod fit;
+mod gaze;
 mod landmarks;
 #[cfg(all(feature = "render", target_os = "linux"))]
 mod live;
@@ -27,7 +29,10 @@ mod retarget;
 mod scans;
 mod speak;
 mod speak_batches;
+mod stereo;
 #[cfg(feature = "render")]
 mod stimuli;
 mod transfer;
+#[cfg(feature = "render")]
+mod witness;
 mod wrap;

@@ -3,6 +3,7 @@
 mod bare;
 mod c3d;
 mod caches;
+mod clouds;
 mod damage;
 mod folders;
 mod masks;
