@@ -38,7 +38,7 @@ def normals(frames: Floats, triangles: Indices) -> Floats:
     a, b, c = (frames[:, corner] for corner in triangles.T)
     sums = np.zeros_like(frames)
     for corner in triangles.T:
-        np.add.at(sums, (slice(None), corner), np.cross(b - a, c - a))
+        np.add.at(sums.swapaxes(0, 1), corner, np.cross(b - a, c - a).swapaxes(0, 1))
     return np.asarray(sums / np.maximum(np.linalg.norm(sums, axis=2, keepdims=True), 1e-12))
 
 

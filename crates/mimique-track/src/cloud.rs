@@ -7,6 +7,7 @@ use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 use mimique_rig::Frame;
 
 use crate::depths::SIDE;
+use crate::matching::quantile;
 use crate::shading::Shading;
 use crate::view::{Ball, SIZE, View, cells_round};
 
@@ -16,6 +17,12 @@ const LAYER: f32 = 3.0;
 const SPARSE: f32 = 0.85;
 /// The radius in cells of the holes in a sparse cloud.
 const HOLE: usize = 2;
+/// Each cell counts its points in this many steps of depth, each about a layer thick.
+const BINS: usize = 64;
+/// A layer with this many times fewer points than a surface is strays.
+const STRAY: u8 = 3;
+/// That can be told only if a surface usually has this many points in a cell.
+const DENSE: u8 = 8;
 const COARSE_SIDE: usize = SIDE / 2;
 
 pub struct Cloud {
@@ -31,18 +38,26 @@ impl Cloud {
     pub fn new(frame: &Frame, view: View, ball: Ball, with_brightness: bool) -> Self {
         let depths = (view.distance - ball.radius).max(0.0)..view.distance + ball.radius;
         let bright = with_brightness && frame.brightness.len() == frame.points.len();
-        let (mut seen, mut front) = (Vec::new(), vec![f32::INFINITY; SIDE * SIDE]);
-        seen.reserve(frame.points.len());
+        let (mut seen, mut counts) =
+            (Vec::with_capacity(frame.points.len()), vec![[0u8; BINS]; SIDE * SIDE]);
+        let mut front = vec![f32::INFINITY; SIDE * SIDE];
+        let bin = (depths.end - depths.start) / BINS as f32;
         for (index, &point) in frame.points.iter().enumerate().filter(|p| frame.is_valid(p.0)) {
             let point = view.from_cloud.transform_point3(point);
             let pixel = view.pixel(point);
             let inside = pixel.min_element() >= 0.0 && pixel.max_element() < SIZE as f32;
             if inside && depths.contains(&-point.z) {
                 let (x, y) = (pixel.x as u16, pixel.y as u16);
-                let nearest = &mut front[usize::from(y / 2) * SIDE + usize::from(x / 2)];
-                *nearest = nearest.min(-point.z);
+                let cell = usize::from(y / 2) * SIDE + usize::from(x / 2);
+                front[cell] = front[cell].min(-point.z);
+                let count =
+                    &mut counts[cell][(((-point.z - depths.start) / bin) as usize).min(BINS - 1)];
+                *count = count.saturating_add(1);
                 seen.push((point, if bright { frame.brightness[index] } else { 0.0 }, x, y));
             }
+        }
+        if let Some(peaks) = first_peaks(&counts) {
+            front = peaks.iter().map(|at| depths.start + bin * at).collect();
         }
         let (front, layer) = (front_layer(&front), LAYER * ball.mm());
         let mut fine = vec![Vec4::ZERO; SIDE * SIDE];
@@ -111,7 +126,29 @@ fn mean_near(cells: [(Vec4, f32); 4], z: f32, layer: f32) -> Vec4 {
     if sum.w > 1e-3 { (sum.xyz() / sum.w).extend(sum.w) } else { Vec4::ZERO }
 }
 
-/// The depth of the front layer in each cell, given that of its `nearest` point.
+/// For each cell, the place in bins of the first layer that isn't just strays, or else infinity.
+/// `None` if the cloud is too sparse to tell.
+fn first_peaks(counts: &[[u8; BINS]]) -> Option<Vec<f32>> {
+    let pairs = |bins: &[u8; BINS]| -> [u8; BINS - 1] {
+        std::array::from_fn(|at| bins[at].saturating_add(bins[at + 1]))
+    };
+    let fullest: Vec<_> =
+        counts.iter().map(|bins| pairs(bins).into_iter().fold(0, u8::max)).collect();
+    let usual =
+        quantile(fullest.iter().filter(|&&count| count > 1).map(|&count| count.into()), 0.5) as u8;
+    let first_peak = |(bins, fullest): (&[u8; BINS], u8)| {
+        if fullest == 0 {
+            return f32::INFINITY;
+        }
+        let (pairs, strays) = (pairs(bins), fullest.min(usual) / STRAY);
+        let first = pairs.iter().position(|&pair| pair > strays).unwrap_or(0);
+        let at = first + usize::from(pairs.get(first + 1) > Some(&pairs[first]));
+        at as f32 + 0.5 + f32::from(bins[at + 1]) / f32::from(pairs[at])
+    };
+    (usual >= DENSE).then(|| counts.iter().zip(fullest).map(first_peak).collect())
+}
+
+/// The depth of the front layer in each cell, given that of the `nearest` in that cell alone.
 fn front_layer(nearest: &[f32]) -> Vec<f32> {
     // Spreading the nearest depths and then the furthest fills holes, and keeps edges and slopes.
     let spread = |depths: &[f32], step: usize, pick: fn(f32, f32) -> f32| {

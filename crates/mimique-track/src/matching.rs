@@ -51,7 +51,7 @@ pub struct Match {
 }
 
 /// How widely matches are sought and believed.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Focus {
     /// The coarse cells to search on each side. With none, a match lies on the line of sight.
     pub reach: usize,

@@ -7,11 +7,17 @@ use mimique_mesh::Bounds;
 use mimique_rig::{Anatomy, Closure, ClosureKind, Rig, vocabulary};
 use rayon::prelude::*;
 
+/// No cloud shows a slit of this many millimetres between the lids.
+const SLIT: f32 = 1.6;
+
 /// One closure, and the change of the solved controls that does most to it.
 pub struct Opening {
     pub is_mouth: bool,
     /// Round its contact points at rest.
     pub bounds: Bounds,
+    closure: Closure,
+    /// How far the move changes its widest gap.
+    travel: f32,
     /// Each control that changes, and by how much.
     changes: Vec<(usize, f64)>,
 }
@@ -33,7 +39,7 @@ impl Opening {
             let changes = solved.iter().map(|&c| (c, values[nodes[c]] - still[nodes[c]]));
             let changes: Vec<_> = changes.filter(|change| change.1 != 0.0).collect();
             let points = rig.pose(&moved(rig, &defaults, &changes, 1.0));
-            let widening = |closure| gap(closure, &points) - gap(closure, rest);
+            let widening = |closure| mean_gap(closure, &points) - mean_gap(closure, rest);
             (changes, is_blink, anatomy.closures.iter().map(widening).collect::<Vec<_>>())
         };
         let tried: Vec<_> = ends.par_iter().map(tried).collect();
@@ -45,7 +51,18 @@ impl Opening {
             });
             let (changes, effect) = effects.max_by(|a, b| a.1.total_cmp(&b.1))?;
             let bounds = closure.bounds(rest).filter(|bounds| effect > bounds.size().x / 20.0)?;
-            Some(Self { is_mouth, bounds, changes: changes.clone() })
+            let after = rig.pose(&moved(rig, &defaults, changes, 1.0));
+            let travel = gaps(closure, rest)
+                .zip(gaps(closure, &after))
+                .map(|(a, b)| (a - b).abs())
+                .fold(0.0, f32::max);
+            Some(Self {
+                is_mouth,
+                bounds,
+                closure: closure.clone(),
+                travel,
+                changes: changes.clone(),
+            })
         };
         anatomy.closures.iter().enumerate().filter_map(opening).collect()
     }
@@ -53,6 +70,15 @@ impl Opening {
     /// `controls`, with a `share` of the move added within their limits.
     pub fn apply(&self, rig: &Rig, controls: &[f64], share: f64) -> Vec<f64> {
         moved(rig, controls, &self.changes, share)
+    }
+
+    /// Shuts lids that `controls` leave a slit apart, and eases those up to twice as far.
+    pub fn finish_blink(&self, rig: &Rig, controls: &mut Vec<f64>, mm: f32) {
+        if !self.is_mouth && self.share(rig, controls) > 0.5 {
+            let widest = gaps(&self.closure, &rig.pose(controls)).fold(0.0, f32::max);
+            let closing = widest.min(2.0 * SLIT * mm - widest).max(0.0);
+            *controls = self.apply(rig, controls, (closing / self.travel).into());
+        }
     }
 
     /// The share of the move that `controls` have made.
@@ -72,9 +98,12 @@ fn moved(rig: &Rig, controls: &[f64], changes: &[(usize, f64)], share: f64) -> V
     controls
 }
 
-/// The mean gap of `closure`.
-fn gap(closure: &Closure, points: &[Vec3]) -> f32 {
+/// The gap at each station of `closure`.
+fn gaps(closure: &Closure, points: &[Vec3]) -> impl Iterator<Item = f32> {
     let pairs = closure.stations.iter().map(|s| s.contact_points().map(|p| p.position(points)));
-    let gaps = pairs.map(|[upper, lower]| closure.direction.dot(upper - lower));
-    gaps.sum::<f32>() / closure.stations.len().max(1) as f32
+    pairs.map(|[upper, lower]| closure.direction.dot(upper - lower))
+}
+
+fn mean_gap(closure: &Closure, points: &[Vec3]) -> f32 {
+    gaps(closure, points).sum::<f32>() / closure.stations.len().max(1) as f32
 }

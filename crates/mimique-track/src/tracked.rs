@@ -4,7 +4,7 @@ use glam::Vec3;
 use mimique_core::{Error, Progress, Result, WarningKind, Warnings};
 use mimique_fit::follow::{Follower, Guess};
 use mimique_fit::{Diagnosis, Fit, FitOptions, Fitter, GazeSource};
-use mimique_mesh::{Mask, Pose};
+use mimique_mesh::Mask;
 use mimique_rig::{Frame, Span, Take, TakeInfo, TakeKind};
 
 use crate::detail::{Components, Learner, ROUNDS, Settled, Skin};
@@ -126,13 +126,18 @@ impl<'a> Tracked<'a> {
         learn(last);
 
         let Tracker { follower, likeness, .. } = tracker;
-        let (poses, gaps) = follower.finish().ok_or_else(|| {
+        let (mut poses, gaps) = follower.finish().ok_or_else(|| {
             let advice = match asked.head {
                 mimique_fit::HeadMotion::Fixed => "let the head be solved, since the clouds may not be in the rig's space",
                 _ => "check the clouds' units (--take-units), and that the rig is this performer's or near it",
             };
             Error::input("the rig's face wasn't found in any frame", advice)
         })?;
+        for Guess { controls, .. } in &mut poses {
+            for opening in &face.openings {
+                opening.finish_blink(fitter.solved_rig(), controls, face.ball.mm());
+            }
+        }
         warn(&distances, lost, face.ball.mm(), warnings);
         let mut components = learner.finish(options.components, face.ball.mm());
         components.mean.iter_mut().zip(likeness).for_each(|(mean, likeness)| *mean += likeness);
@@ -153,11 +158,6 @@ impl<'a> Tracked<'a> {
     /// the cloud, counting no point as further than 5 mm. NaN in a gap.
     pub fn distances(&self) -> &[f32] {
         &self.distances
-    }
-
-    /// The motion from head space into the clouds' in frame `index`, if the take has it.
-    pub fn head(&self, index: usize) -> Option<Pose> {
-        self.poses.get(index).map(|pose| pose.head)
     }
 
     /// The number of principal components in the mesh's detail.

@@ -17,19 +17,42 @@ use crate::sweep::Sweep;
 use crate::view::View;
 
 /// Steps with one kind of match, until the face has settled.
+#[derive(PartialEq)]
 struct Stage {
     focus: Focus,
     /// The millimetres of motion below which a step is the last.
     settled: f32,
     /// The energy of changing a shape's weight by one in a step.
     damping: f64,
+    /// How many times stiffer than the cloud makes them the shapes and joints are in a step.
+    stiffening: f64,
 }
 
-const STAGES: [Stage; 3] = [
-    Stage { focus: Focus { reach: 3, band: 2, tolerance: 5.0 }, settled: 0.8, damping: 2e-2 },
-    Stage { focus: Focus { reach: 1, band: 1, tolerance: 2.0 }, settled: 0.4, damping: 2e-3 },
-    Stage { focus: Focus { reach: 0, band: 0, tolerance: 0.6 }, settled: 0.15, damping: 0.0 },
-];
+/// The head alone. It is skipped if the head is already in place.
+const RIGID: Stage = Stage { stiffening: 100.0, ..COARSE };
+const COARSE: Stage = Stage {
+    focus: Focus { reach: 3, band: 2, tolerance: 5.0 },
+    settled: 0.8,
+    damping: 2e-2,
+    stiffening: 1.0,
+};
+const MIDDLING: Stage = Stage {
+    focus: Focus { reach: 1, band: 1, tolerance: 2.0 },
+    settled: 0.4,
+    damping: 2e-3,
+    stiffening: 1.0,
+};
+const FINE: Stage = Stage {
+    focus: Focus { reach: 0, band: 0, tolerance: 0.6 },
+    settled: 0.15,
+    damping: 0.0,
+    stiffening: 1.0,
+};
+/// Coarse matches reach further, but they believe lashes and teeth, so they aren't the first try.
+const QUICK: &[Stage] = &[RIGID, MIDDLING, FINE];
+const THOROUGH: &[Stage] = &[RIGID, COARSE, MIDDLING, FINE];
+/// The head is in place if a start has this share of the usual score.
+const IN_PLACE: f32 = 0.6;
 /// The most steps in a stage.
 const STEPS: usize = 8;
 /// A cloud's errors aren't independent. They count as this many that are.
@@ -158,9 +181,9 @@ impl<'a> Tracker<'a> {
         let fixed = || Guess { controls: self.rig.graph.defaults(), head: Pose::IDENTITY };
         if let Some(start) = self.expected(index).or_else(|| self.finder.is_none().then(fixed)) {
             let (cloud, head) = (self.cloud(frame, start.head), start.head);
-            let mut attempt = self.settle(index, &cloud, start.clone(), 1);
+            let mut attempt = self.settle(index, &cloud, start.clone(), QUICK);
             if score(attempt.as_ref()) < LAGGING * usual {
-                attempt = better(attempt, self.settle(index, &cloud, start, 0));
+                attempt = better(attempt, self.settle(index, &cloud, start, THOROUGH));
             }
             if score(attempt.as_ref()) < SLIPPED * usual {
                 let head = attempt.as_ref().map_or(head, |attempt| attempt.guess.head);
@@ -169,8 +192,10 @@ impl<'a> Tracker<'a> {
             best = attempt.map(|attempt| (cloud, attempt));
         }
         let is_due = usual < DOUBTFUL.0 && index.is_multiple_of(DOUBTFUL.1);
-        if is_due || score(best.as_ref().map(|best| &best.1)) < LOST * usual {
-            for head in self.finder.as_ref().map(|finder| finder.find(frame)).unwrap_or_default() {
+        let is_lost = is_due || score(best.as_ref().map(|best| &best.1)) < LOST * usual;
+        for is_even in [true, false] {
+            let finder = self.finder.as_ref().filter(|_| is_lost && (is_even || best.is_none()));
+            for head in finder.map(|finder| finder.find(frame, is_even)).unwrap_or_default() {
                 let cloud = self.cloud(frame, head);
                 let attempt = self.start_cold(index, &cloud, head);
                 if score(attempt.as_ref()) > score(best.as_ref().map(|best| &best.1)) {
@@ -189,7 +214,12 @@ impl<'a> Tracker<'a> {
                     before.controls.iter().zip(&last.controls).zip(self.rig.graph.controls());
                 let controls =
                     pairs.map(|((a, b), node)| (a + ahead * (b - a)).clamp(node.min, node.max));
-                Some(Guess { controls: controls.collect(), head: last.head })
+                // The face's centre keeps its course, wherever the rig's origin is.
+                let center = self.face.ball.center.as_dvec3();
+                let rotation = before.head.rotation.lerp(last.head.rotation, ahead);
+                let place = before.head.apply(center).lerp(last.head.apply(center), ahead);
+                let head = Pose { rotation, translation: place - rotation * center };
+                Some(Guess { controls: controls.collect(), head })
             }
             recent => recent.first().map(|last| last.1.clone()),
         }
@@ -209,34 +239,38 @@ impl<'a> Tracker<'a> {
     /// The best of the starts from rest: as it is, swept once the head is placed, and gaping.
     fn start_cold(&mut self, index: usize, cloud: &Cloud, head: Pose) -> Option<Attempt> {
         let rest = self.rig.graph.defaults();
-        let mut best = self.settle(index, cloud, Guess { controls: rest.clone(), head }, 0);
+        let mut best = self.settle(index, cloud, Guess { controls: rest.clone(), head }, THOROUGH);
         if self.resting {
             return best;
         }
         if let Some(head) = best.as_ref().map(|best| best.guess.head) {
-            best =
-                better(best, self.settle(index, cloud, Guess { controls: rest.clone(), head }, 1));
+            best = better(
+                best,
+                self.settle(index, cloud, Guess { controls: rest.clone(), head }, QUICK),
+            );
         }
         for mouth in self.face.openings.iter().filter(|opening| opening.is_mouth) {
             let controls = mouth.apply(self.rig, &rest, GAPE);
-            best = better(best, self.settle(index, cloud, Guess { controls, head }, 0));
+            best = better(best, self.settle(index, cloud, Guess { controls, head }, THOROUGH));
         }
         best
     }
 
-    /// Goes downhill from `guess`, from stage `first` on. `None` if that doesn't end on a face.
+    /// Goes downhill from `guess`. `None` if that doesn't end on a face.
     fn settle(
         &mut self,
         index: usize,
         cloud: &Cloud,
         mut guess: Guess,
-        first: usize,
+        stages: &[Stage],
     ) -> Option<Attempt> {
         let mut points = self.pose(&guess);
         let mut sight = Sight::new(self.face, &points, guess.head, cloud, None);
         let mut last = None;
-        for (number, stage) in STAGES.iter().enumerate().skip(first) {
-            if number == 1 && !self.resting {
+        let usual = self.usual.map_or(1.0, |usual| usual.0);
+        let is_in_place = Quality::new(&sight, cloud).score() > IN_PLACE * usual;
+        for stage in stages.iter().filter(|&stage| *stage != RIGID || !is_in_place) {
+            if *stage == MIDDLING && !self.resting {
                 let search = |sweep: &&Sweep| {
                     sweep.search((self.rig, self.face), cloud, &points, &mut guess)
                 };
@@ -249,8 +283,12 @@ impl<'a> Tracker<'a> {
                 let (matches, noise) = sight.matches(self.face, cloud, &self.looks, stage.focus);
                 let mut model =
                     self.slopes.model(&matches, &self.follower.rotations(&guess.controls));
-                let diagonal = model.hessian.iter_mut().step_by(model.gradient.len() + 1);
-                diagonal.take(self.rig.shapes.len()).for_each(|entry| *entry += stage.damping);
+                let size = model.gradient.len();
+                for at in 0..size - 6 {
+                    let entry = &mut model.hessian[at * (size + 1)];
+                    *entry = *entry * stage.stiffening
+                        + stage.damping * f64::from(at < self.rig.shapes.len());
+                }
                 let answer = self.follower.solve(index, (&model, &guess), self.restraint(noise))?;
                 guess = answer.guess();
                 points = self.pose(&guess);

@@ -42,6 +42,22 @@ pub fn thinned(points: impl Iterator<Item = Vec3>, size: f32) -> Vec<(Vec3, f32)
     cubes
 }
 
+/// The `cubes` that have this `share` of the points of the fullest within about `reach` of them.
+pub fn without_strays(cubes: &[(Vec3, f32)], reach: f32, share: f32) -> Vec<Vec3> {
+    let mut fullest = Cubes::<f32>::default();
+    for &(point, count) in cubes {
+        let most = fullest.entry(cell_of(point, reach)).or_default();
+        *most = most.max(count);
+    }
+    let is_kept = |&&(point, count): &&(Vec3, f32)| {
+        let steps = (0..27).map(|at| IVec3::new(at % 3, at / 3 % 3, at / 9) - 1);
+        let mut round =
+            steps.filter_map(|step| fullest.get(&cell_of(point, reach).saturating_add(step)));
+        round.all(|most| count >= share * most)
+    };
+    cubes.iter().filter(is_kept).map(|cube| cube.0).collect()
+}
+
 /// Points in cubes, for searches up to one distance.
 pub struct Grid {
     cubes: Cubes<Vec<Vec3>>,

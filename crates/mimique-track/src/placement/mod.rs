@@ -12,10 +12,10 @@ use mimique_rig::Frame;
 use mimique_sparse::Dense;
 use rayon::prelude::*;
 
-use self::grid::{Grid, thinned};
+use self::grid::{Grid, thinned, without_strays};
 use self::relief::{RADIUS, Relief};
 use crate::face::{BURIED, Face};
-use crate::matching::{quantile, trust};
+use crate::matching::trust;
 
 /// The millimetres between thinned points, between the cloud's reliefs, and between the rig's.
 const SPACINGS: [f32; 3] = [4.0, 14.0, 9.0];
@@ -24,7 +24,7 @@ const MIDDLE: f32 = 24.0;
 const MOST_RELIEFS: usize = 24;
 /// A larger cloud is sampled down to this many points.
 const MOST_POINTS: usize = 300_000;
-/// A cube with less than this share of the usual number of points holds only strays.
+/// A cube with less than this share of the points of the fullest near it holds only strays.
 const STRAY: f32 = 0.1;
 /// The poses that are refined, and the number of the rig's points that refine them.
 const TRIED: usize = 32;
@@ -82,14 +82,13 @@ impl Finder {
     }
 
     /// The likeliest poses of the head in `frame`, best first.
-    pub fn find(&self, frame: &Frame) -> Vec<Pose> {
+    ///
+    /// If its surfaces are taken to be evenly sampled, their thin parts are dropped as strays.
+    pub fn find(&self, frame: &Frame, is_even: bool) -> Vec<Pose> {
         let (mm, step) = (self.mm, frame.points.len().div_ceil(MOST_POINTS).max(1));
         let seen = (0..frame.points.len()).step_by(step).filter(|&index| frame.is_valid(index));
         let cubes = thinned(seen.map(|index| frame.points[index]), SPACINGS[0] * mm);
-        let crowded = cubes.iter().map(|cube| cube.1).filter(|&count| count > 1.0);
-        let least = STRAY * quantile(crowded, 0.75);
-        let points: Vec<_> =
-            cubes.iter().filter(|cube| cube.1 >= least).map(|cube| cube.0).collect();
+        let points = without_strays(&cubes, RADIUS * mm / 2.0, if is_even { STRAY } else { 0.0 });
 
         let (wide, seeds) = (
             Grid::new(&points, RADIUS * mm / 2.0),

@@ -10,11 +10,11 @@ use proptest::prelude::*;
 use crate::camera::{Camera, bumps, moved};
 use crate::scene::{MACAQUE, MUZZLE, apart, filmed, posed, track};
 
-/// A point for every 3 mm² of the whole mesh, inside and out, with no brightness.
-fn scan(points: &[Vec3]) -> Frame {
+/// A point for every `area` mm² of the whole mesh, inside and out, with no brightness.
+fn scan(points: &[Vec3], area: f32) -> Frame {
     let (mut frame, mut owed) = (Frame::default(), 0.0);
     for triangle in MACAQUE.mesh.polygons.triangles() {
-        owed += area_normal(points, triangle).length() / 2.0 / 3e-6;
+        owed += area_normal(points, triangle).length() / 2.0 / (area * 1e-6);
         while owed >= 1.0 {
             owed -= 1.0;
             let shares =
@@ -48,7 +48,7 @@ proptest! {
             let pose = Pose { rotation: DQuat::from_scaled_axis(turn.into()), translation: shift.into() };
             moved(&posed(&MACAQUE, &[("jawOpen", jaw), ("mouthPucker", 0.8 - jaw)]), pose)
         });
-        let frames = truth.iter().map(|points| scan(points)).collect();
+        let frames = truth.iter().map(|points| scan(points, 3.0)).collect();
         let outcome = track(&MACAQUE, frames, &FitOptions::default(), &TrackOptions::default()).unwrap();
         for (frame, truth) in truth.iter().enumerate() {
             let error = apart(&outcome.fitted(frame), truth, &MUZZLE.1);
@@ -103,10 +103,24 @@ fn a_fixed_head_is_not_sought_and_a_take_with_no_face_is_refused() {
 
     options.head = HeadMotion::Fixed;
     let truth = posed(&MACAQUE, &[("jawOpen", 0.3)]);
-    let outcome = track(&MACAQUE, vec![scan(&truth)], &options, &TrackOptions::default()).unwrap();
+    let outcome =
+        track(&MACAQUE, vec![scan(&truth, 0.8)], &options, &TrackOptions::default()).unwrap();
     assert!(outcome.fit.clip.head.is_empty() && apart(&outcome.fitted(0), &truth, &MUZZLE.1) < 0.4);
     let aside = moved(&truth, Pose { translation: DVec3::X, ..Pose::IDENTITY });
-    assert!(refusal(scan(&aside), &options).contains("let the head be solved"));
+    assert!(refusal(scan(&aside, 3.0), &options).contains("let the head be solved"));
     options.markers.neutral_frame = Some(1);
-    assert!(refusal(scan(&truth), &options).contains("neutral frame"));
+    assert!(refusal(scan(&truth, 3.0), &options).contains("neutral frame"));
+}
+
+#[test]
+fn a_dense_cloud_with_one_stray_in_eight_is_followed() {
+    let (truth, _) = filmed(&[posed(&MACAQUE, &[("jawOpen", 0.3)])], 10.0, 0.0);
+    let mut frame = Camera { noise: 0.0004, ..Camera::new(&MACAQUE, 1000) }.shoot(&truth[0], 0);
+    for (at, point) in frame.points.iter_mut().enumerate().step_by(8) {
+        *point +=
+            0.03 * Vec3::from([1, 2, 3].map(|axis| bumps(Vec3::new(at as f32, axis as f32, 0.0))));
+    }
+    let outcome = track(&MACAQUE, vec![frame], &FitOptions::default(), &TrackOptions::default());
+    let error = apart(&outcome.unwrap().fitted(0), &truth[0], &MUZZLE.1);
+    assert!(error < 0.5, "{error}");
 }

@@ -30,7 +30,8 @@ fn fast_speech_and_a_blink_are_followed_from_below_with_the_camera_on_its_side()
             assert!(miss.abs() < limit, "in frame {frame}, {kind:?} are {miss} mm off");
         }
     }
-    assert!(outcome.value("eyeBlinkLeft", 3) > 0.8 && outcome.value("eyeBlinkRight", 3) < 0.1);
+    assert!([3, 4].iter().all(|&frame| gap(ClosureKind::LeftLids, &outcome.fitted(frame)) < 0.4));
+    assert!(outcome.value("eyeBlinkLeft", 3) > 0.9 && outcome.value("eyeBlinkRight", 3) < 0.1);
     assert_eq!(outcome.fit.roles[control(&MACAQUE, "cheekPuff")], Role::Excluded);
     assert!(outcome.warnings.is_empty() && outcome.fit.clip.gaps.is_empty());
 }
