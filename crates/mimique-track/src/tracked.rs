@@ -4,7 +4,7 @@ use glam::Vec3;
 use mimique_core::{Error, Progress, Result, WarningKind, Warnings};
 use mimique_fit::follow::{Follower, Guess};
 use mimique_fit::{Diagnosis, Fit, FitOptions, Fitter, GazeSource};
-use mimique_mesh::Mask;
+use mimique_mesh::{Mask, Pose};
 use mimique_rig::{Frame, Span, Take, TakeInfo, TakeKind};
 
 use crate::detail::{Components, Learner, ROUNDS, Settled, Skin};
@@ -158,6 +158,11 @@ impl<'a> Tracked<'a> {
     /// the cloud, counting no point as further than 5 mm. NaN in a gap.
     pub fn distances(&self) -> &[f32] {
         &self.distances
+    }
+
+    /// The motion from head space into the clouds' in frame `index`, if the take has it.
+    pub fn head(&self, index: usize) -> Option<Pose> {
+        self.poses.get(index).map(|pose| pose.head)
     }
 
     /// The number of principal components in the mesh's detail.
