@@ -103,6 +103,7 @@ def accuracy(program: Path, folder: Path, work: Path) -> list[bool]:
         theirs = np.where([1, 0, 0, 0, 1], tried.min(axis=0), tried.max(axis=0))
     name, close = folder.name, ours[0] <= 0.3 and not ours[0] > theirs[0]
     mine, other = ([f"{s[0]:.3f} mm", *(f"{share:.1%}" for share in s[1:])] for s in (ours, theirs))
+    other = [""] * len(other) if np.isnan(theirs[0]) else other
     return [
         row(f"{name}: median distance", mine[0], other[0], "0.3 mm, and SGBM's", close),
         row(f"{name}: face with points, by pixel", mine[1], other[1], "90%", ours[1] >= 0.9),
@@ -113,28 +114,26 @@ def accuracy(program: Path, folder: Path, work: Path) -> list[bool]:
 
 
 def speed(program: Path, folder: Path, work: Path) -> list[bool]:
-    frames = len(list((folder / "left").iterdir()))
-    limits = ["--near", DEPTHS[0], "--far", DEPTHS[1]]
-    cost = timed(command(program, folder, work / "timed") + limits, 3)
-    ours, baseline = cost.seconds / frames, Baseline(folder / "calibration.yml", SIZE, DEPTHS)
-    met = []
-    for mode in MODES:
-        views = folder / "left/0001.png", folder / "right/0001.png"
-        theirs = statistics.median(baseline.cloud(*views, mode, 9)[1] for _ in range(7))
-        measure = f"A frame at {len(baseline.span)} disparities, beside {mode}"
-        mine = f"{1e3 * ours:.0f} ms, {theirs / ours:.1f}×"
-        met.append(row(measure, mine, f"{1e3 * theirs:.0f} ms", "1×", ours <= theirs))
-    long = work / "long"
+    """Our whole process, on the take played eight times over, beside SGBM's matching alone."""
+    frames, long = len(list((folder / "left").iterdir())), work / "long"
     for side in ("left", "right"):
         (long / side).mkdir(parents=True)
         for at in range(8 * frames):
-            (long / side / f"{at:04}.png").symlink_to(
-                folder.resolve() / side / f"{at % frames:04}.png"
-            )
+            source = folder.resolve() / side / f"{at % frames:04}.png"
+            (long / side / f"{at:04}.png").symlink_to(source)
     (long / "calibration.yml").symlink_to(folder.resolve() / "calibration.yml")
-    longer = timed(command(program, long, work / "timed") + limits, 1).megabytes
-    memory = f"{cost.megabytes:.0f} MB, {longer:.0f} MB"
-    flat = longer < 1.3 * cost.megabytes
+    limits = ["--near", DEPTHS[0], "--far", DEPTHS[1]]
+    short, cost = (timed(command(program, own, work / "out") + limits, 1) for own in (folder, long))
+    ours, baseline = cost.seconds / (8 * frames), Baseline(folder / "calibration.yml", SIZE, DEPTHS)
+    met = []
+    for mode in MODES:
+        views = folder / "left/0001.png", folder / "right/0001.png"
+        theirs = statistics.median(baseline.cloud(*views, mode, 9)[1] for _ in range(15))
+        measure = f"A frame at {len(baseline.span)} disparities, beside {mode}"
+        mine = f"{1e3 * ours:.0f} ms, {theirs / ours:.1f}×"
+        met.append(row(measure, mine, f"{1e3 * theirs:.0f} ms", "1×", ours <= theirs))
+    memory = f"{short.megabytes:.0f} MB, {cost.megabytes:.0f} MB"
+    flat = cost.megabytes < 1.3 * short.megabytes
     return [*met, row(f"Memory for {frames} and {8 * frames} frames", memory, "", "Flat", flat)]
 
 

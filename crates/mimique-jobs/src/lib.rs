@@ -49,8 +49,9 @@ pub use detail::{DetailSettings, Detailed};
 pub use fit::FitSettings;
 pub use format::Format;
 pub use gaze::{GazeSettings, Gazed};
-pub use mimique_gaze::{Gaze, SeenEye};
 pub use info::Info;
+pub use mimique_formats::stereo::LensModel;
+pub use mimique_gaze::{Gaze, SeenEye};
 #[cfg(feature = "muscle")]
 pub use muscle::MuscleSettings;
 #[cfg(feature = "render")]
@@ -61,10 +62,9 @@ pub use speak::{
     ActingOptions, Analysis, Heard, LineOutcome, LineState, RhubarbOptions, SpeakReport,
     SpeakSettings, Spoken,
 };
+pub use stereo::{Reconstructed, StereoSettings};
 #[cfg(feature = "render")]
 pub use stimuli::{LiveSettings, Presented, Stimuli, StimuliSettings};
-pub use mimique_formats::stereo::LensModel;
-pub use stereo::{Reconstructed, StereoSettings};
 pub use surface::{BandageOptions, RelaxOptions, SurfaceSettings};
 pub use transfer::{ExampleFile, ExpressionSet, TransferSettings};
 pub use wrap::{Matching, WrapSettings};

@@ -157,12 +157,12 @@ pub mod jobs {
         Info, MirrorOptions, Outcome, Runner, Settings, SplitOptions, SurfaceSettings,
         TransferSettings, WrapSettings, Written,
     };
-    pub use mimique_jobs::{DetailSettings, Detailed, Matching, RetargetSettings, SpliceOptions};
     #[cfg(feature = "render")]
     pub use mimique_jobs::{
         CloudLayout, HeadView, LiveSettings, Moment, Presented, RenderSettings, RenderView,
         Rendered, Stimuli, StimuliSettings,
     };
+    pub use mimique_jobs::{DetailSettings, Detailed, Matching, RetargetSettings, SpliceOptions};
     pub use mimique_jobs::{LensModel, Reconstructed, StereoSettings};
     pub use mimique_rig::SmoothOptions;
 }

@@ -158,6 +158,22 @@ impl<'a> Pair<'a> {
             let advice = "give the two the other way round, with that of M1 first";
             return Err(Error::input(problem, advice).in_file(self.paths[0]));
         }
+        // A true calibration puts each point on its row, and any other row is clearly worse.
+        let across =
+            (calibration.rotation_and_translation().1.truncate()).normalize_or_zero().perp();
+        let pixels = (size[0].min(size[1]) / 240).max(3);
+        let moved = |sign: f64| {
+            let mut moved = calibration;
+            moved.cameras[1].lens.centre += across * sign * pixels as f64;
+            Matcher::new(&moved, size, [None; 2]).map_or(0.0, |own| own.depth([left, right]).score)
+        };
+        if moved(1.0).max(moved(-1.0)) > 0.85 * scores[0] {
+            let message = format!(
+                "the views match about as well {pixels} pixels off its rows, so the clouds may be \
+                 false; check that it is of these cameras, and that neither has slipped"
+            );
+            warnings.push_for(file, WarningKind::Unmatched, message);
+        }
         calibration.size = Some(size);
         Ok((calibration, Matcher::new(&calibration, size, limits)?))
     }

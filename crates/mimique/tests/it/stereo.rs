@@ -36,6 +36,7 @@ for form in ('yml', 'xml', 'json'): save('rig.' + form, M1=m, D1=d, M2=m, D2=d, 
 save('inner.yml', K1=m, D1=d, K2=m, D2=d)
 save('outer.xml', R=r, T=t / 1000)
 save('fish.yml', M1=m, D1=fish, M2=m, D2=fish, R=r, T=t)
+save('slipped.yml', M1=m, D1=d, M2=m + [[0, 0, 0], [0, 0, 5], [0, 0, 0]], D2=d, R=r, T=t)
 save('stated.yml', image_width=1280, image_height=720, M1=m, D1=d, M2=m, D2=d, R=r, T=t)
 save('double.yml', M1=m * [[2], [2], [1]], D1=d, M2=m * [[2], [2], [1]], D2=d, R=r, T=t)
 "#;
@@ -72,6 +73,7 @@ fn every_form_of_calibration_gives_the_wall_and_bad_frames_are_gaps() {
     let warnings = summary["warnings"].to_string();
     assert!(warnings.contains("left: frame 103 is black"), "{warnings}");
     assert!(warnings.contains("right: frame 105 is blurred"), "{warnings}");
+    assert!(!warnings.contains("slipped"), "{warnings}");
     let name = |frame: usize| format!("a/frame_{:06}.ply", 101 + frame);
     [0, 1, 3, 5, 6].into_iter().for_each(|frame| is_the_wall(&desk, &name(frame), frame, 1.0));
     assert!(points(&desk, &name(2)).is_empty() && points(&desk, &name(4)).is_empty());
@@ -126,6 +128,11 @@ fn footage_that_does_not_suit_its_calibration_is_named() {
     let refuses = |status, footage: &str, file: &str, words: &[&str]| {
         desk.refuses(status, &format!("stereo {footage} --calibration {file} -o out/"), words);
     };
+    let line = "stereo left/cam_101.png right/cam_101.png --calibration slipped.yml -o s.ply";
+    assert!(
+        String::from_utf8_lossy(&desk.command(line).output().unwrap().stderr)
+            .contains("has slipped")
+    );
     refuses(1, "right left", "rig.yml", &["right", "swapped"]);
     refuses(1, "left left", "rig.yml", &["same images"]);
     refuses(1, "left right", "stated.yml", &["stated.yml", "1280×720", "256×192"]);

@@ -11,6 +11,7 @@ mod detail;
 mod fetch;
 mod fit;
 mod flags;
+mod gaze;
 mod gaze_flags;
 mod info;
 mod landmarks;
@@ -28,6 +29,7 @@ mod smooth;
 mod speak;
 mod splice;
 mod split;
+mod stereo;
 #[cfg(feature = "render")]
 mod stimuli;
 mod transfer;
@@ -78,6 +80,8 @@ enum Command {
     Convert(convert::Args),
     Bake(bake::Args),
     Fit(Box<fit::Args>),
+    Stereo(stereo::Args),
+    Gaze(gaze::Args),
     Smooth(smooth::Args),
     Speak(Box<speak::Args>),
     Blend(blend::Args),
@@ -126,6 +130,8 @@ fn run(cli: Cli, runner: &mut Runner, console: &mut Console) -> Result<()> {
         Command::Bake(args) => args.run(runner, console),
         Command::Fit(args) => args.run(runner, console),
         Command::Speak(args) => args.run(runner, console),
+        Command::Gaze(args) => args.run(runner, console),
+        Command::Stereo(args) => args.run(runner, console),
         Command::Smooth(args) => args.run(runner, console),
         Command::Blend(args) => args.run(runner, console),
         Command::Retarget(args) => args.run(runner, console),
