@@ -6,6 +6,7 @@ use mimique_core::{Error, Progress, Result, Warnings};
 use mimique_formats::clips::{self, ClipOptions};
 use mimique_formats::gltf::{self, Document};
 use mimique_formats::space::SpaceHint;
+use mimique_formats::stereo::Capture;
 use mimique_formats::takes::{self, OpenTake, TakeOptions};
 use mimique_formats::{folder, nifti, setup};
 use mimique_rig::{BindOptions, Binding, Clip, FileSpace, Rate, Rig, Take, Units};
@@ -175,9 +176,11 @@ impl Runner {
         }
         let settings = &self.settings;
         let units = settings.units.filter(|_| is_only_hinted || !content.states_units());
+        // A stereo camera's clouds state their space, so `--units` and `--up` are the rig's.
+        let is_stereo = rig.is_some() && matches!(Capture::of(path), Ok(Some(_)));
+        let (units, axes) = if is_stereo { (None, None) } else { (units, settings.axes) };
         let mut options = TakeOptions::default();
-        options.space =
-            SpaceHint::new(settings.take_units.or(units), settings.take_axes.or(settings.axes));
+        options.space = SpaceHint::new(settings.take_units.or(units), settings.take_axes.or(axes));
         options.fallback_rate = settings.rate;
         options.override_rate = settings.input_rate;
         options.clouds = settings.clouds;

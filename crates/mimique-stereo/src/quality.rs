@@ -82,12 +82,11 @@ pub enum Flaw {
 pub struct Watch(VecDeque<Quality>);
 
 impl Watch {
-    /// Notes a frame without judging it.
-    pub fn note(&mut self, quality: Quality) {
-        if self.0.len() == MEMORY {
-            self.0.pop_front();
-        }
-        self.0.push_back(quality);
+    /// One that has seen these `samples` of a take, less any that are black beside the rest.
+    pub fn new(mut samples: Vec<Quality>) -> Self {
+        let most = samples.iter().fold(0.0f32, |most, sample| most.max(sample.contrast));
+        samples.retain(|sample| sample.contrast > BLACK * most);
+        Self(samples.into())
     }
 
     /// Notes a frame, and says what is wrong with it beside those noted before.
@@ -99,13 +98,14 @@ impl Watch {
             return Some(Flaw::Black);
         }
         let is_soft = |way: usize| {
-            // A black frame's sharpness is that of its noise, and means nothing.
-            let lit = |own: &Quality| own.contrast > BLACK * quality.contrast;
-            let usual = usual(&|own| if lit(own) { own.sharpness[way] } else { f32::NAN });
+            let usual = usual(&|own| own.sharpness[way]);
             usual > 0.0 && quality.sharpness[way] < BLURRED * usual
         };
         let flaw = (is_soft(0) || is_soft(1)).then_some(Flaw::Blurred);
-        self.note(quality);
+        if self.0.len() >= MEMORY {
+            self.0.pop_front();
+        }
+        self.0.push_back(quality);
         flaw
     }
 }

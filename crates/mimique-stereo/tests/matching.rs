@@ -187,8 +187,7 @@ fn black_and_blurred_frames_are_told_from_dim_and_noisy_ones() {
             gain * sum / (across * down) as f32 + (noise * random([x as i64, y as i64, 5])) as f32
         }))
     };
-    let mut watch = Watch::default();
-    watch.note(altered(1.0, [1, 1], 0.03));
+    let mut watch = Watch::new([0.0, 0.0, 1.0].map(|gain| altered(gain, [1, 1], 0.03)).into());
     assert_eq!(watch.judge(altered(0.0, [1, 1], 0.03)), Some(Flaw::Black));
     assert_eq!(watch.judge(altered(0.5, [1, 1], 0.06)), None);
     for smear in [[7, 7], [9, 1], [1, 9]] {

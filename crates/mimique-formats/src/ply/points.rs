@@ -75,11 +75,17 @@ pub(crate) fn read(bytes: &[u8], points: &mut Vec<Vec3>, brightness: &mut Vec<f3
     if !numbers.rest.trim_ascii().is_empty() {
         return Err(damaged("it holds more data than its header declares"));
     }
-    // Wider types don't say what white is.
-    let brightest = brightness.iter().fold(0.0f32, |most, &level| most.max(level));
+    // Wider types don't say what white is, and a few hot points mustn't decide.
+    let sampled = brightness.iter().step_by(brightness.len() / 4000 + 1);
+    let mut levels: Vec<f32> = sampled.copied().filter(|level| level.is_finite()).collect();
+    levels.sort_by(f32::total_cmp);
+    let at =
+        |hundredths: usize| levels.get(levels.len() * hundredths / 100).copied().unwrap_or(0.0);
+    let black = at(1).min(0.0);
+    let brightest = at(99) - black;
     let white = [1.0, 255.0, 65535.0].into_iter().find(|white| brightest < 2.0 * white);
     let scale = white.unwrap_or(brightest).recip();
-    brightness.iter_mut().for_each(|level| *level = (*level * scale).clamp(0.0, 1.0));
+    brightness.iter_mut().for_each(|level| *level = ((*level - black) * scale).clamp(0.0, 1.0));
     Ok(())
 }
 

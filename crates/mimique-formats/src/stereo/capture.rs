@@ -26,6 +26,8 @@ pub struct Capture {
     pub rate: Option<Rate>,
     /// The left and the right footage, for [`Footage::open`](super::Footage::open).
     pub footage: [PathBuf; 2],
+    /// What the levels of the footage were multiplied by.
+    pub gain: f32,
     /// The number of clouds.
     pub frame_count: usize,
 }
@@ -36,6 +38,7 @@ struct Record {
     frames: usize,
     /// Frames, and the seconds that they take.
     rate: Option<(u32, u32)>,
+    gain: Option<f32>,
     left: String,
     right: String,
     calibration: Map<String, Value>,
@@ -78,6 +81,7 @@ impl Capture {
             units: read.units,
             rate: rate.transpose()?,
             footage: [record.left, record.right].map(|path| folder.join(path)),
+            gain: record.gain.unwrap_or(1.0),
             frame_count: record.frames,
         })
     }
@@ -90,6 +94,7 @@ impl Capture {
             version: VERSION,
             frames: self.frame_count,
             rate: self.rate.map(Rate::ratio),
+            gain: Some(self.gain),
             left,
             right,
             calibration: calibration.as_object().cloned().unwrap_or_default(),

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use glam::Vec3;
 use mimique_core::{Error, Result};
-use mimique_rig::Units;
+use mimique_rig::{FileSpace, Units};
 
 use crate::folder::names::file_name;
 use crate::output::write_file;
+use crate::space::record;
 
 /// The name of the file of the frame with this `number`.
 pub fn cloud_name(number: u64) -> String {
@@ -18,7 +19,8 @@ pub fn cloud_name(number: u64) -> String {
 /// Writes `points`, which are in metres, in `units`. Brightness is a grey, which any viewer shows.
 pub fn write_cloud(path: &Path, points: &[Vec3], brightness: &[f32], units: Units) -> Result<()> {
     let mut header = String::from("ply\nformat binary_little_endian 1.0\n");
-    header += &format!("comment units {}\nelement vertex {}\n", units.symbol(), points.len());
+    let comment = record::text(FileSpace::new(units, Default::default()));
+    header += &format!("comment {comment}\nelement vertex {}\n", points.len());
     header.extend(["x", "y", "z"].map(|axis| format!("property float {axis}\n")));
     header.extend(["red", "green", "blue"].map(|name| format!("property uchar {name}\n")));
     let scale = units.meters().recip() as f32;

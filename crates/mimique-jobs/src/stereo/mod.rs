@@ -117,7 +117,7 @@ impl Runner {
         let (cameras, matcher) =
             pair.matcher(&read, &calibration[0], limits, &mut self.warnings)?;
 
-        let mut tally = Tally::default();
+        let (mut tally, gain) = (Tally::default(), pair.gain());
         let mut fill = |file: &(dyn Fn(usize) -> PathBuf + Sync)| {
             tally = reconstruct(&mut pair, &matcher, settings, units, file, &self.progress)?;
             if tally.gaps.len() < count {
@@ -136,7 +136,7 @@ impl Runner {
             let was_ours = output.join(Capture::FILE).is_file();
             let footage = paths.map(Path::to_owned);
             let capture =
-                Capture { calibration: cameras, units, rate, footage, frame_count: count };
+                Capture { calibration: cameras, units, rate, footage, gain, frame_count: count };
             write_folder(output, |staging| {
                 fill(&|index| staging.join(cloud_name(first + index as u64)))?;
                 capture.write(staging, output)

@@ -12,6 +12,8 @@ use mimique_stereo::{Flaw, Matcher, Quality, Watch};
 const SAMPLES: usize = 5;
 /// A video's samples are among this many frames, since it is decoded from its start.
 const VIDEO_REACH: usize = 40;
+/// A sample with more contrast than this is lit.
+const LIT: f32 = 0.04;
 
 /// The left and the right footage.
 pub(super) struct Pair<'a> {
@@ -97,20 +99,30 @@ impl<'a> Pair<'a> {
 
     /// Learns how the footage usually looks, and returns its most detailed sample.
     fn sample(&mut self) -> Result<[Grey; 2]> {
-        let reach = if self.rate().is_some() { VIDEO_REACH } else { usize::MAX };
-        let last = self.frame_count().min(reach) - 1;
+        let (count, is_video) = (self.frame_count(), self.rate().is_some());
+        let last = if is_video { count.min(VIDEO_REACH) } else { count } - 1;
         let mut indices: Vec<_> = (0..SAMPLES).map(|step| step * last / (SAMPLES - 1)).collect();
         indices.dedup();
-        let (mut best, mut peak) = ((f32::MIN, Default::default()), 0.0f32);
+        let first_few = indices.len();
+        indices
+            .extend((1..32).map(|power| last << power).take_while(|&at| at > last && at < count));
+        indices.extend((last < count - 1).then_some(count - 1));
+        indices.dedup();
+        let (mut best, mut seen) = ((f32::MIN, Default::default()), Vec::new());
+        let (mut peak, mut contrast) = (0.0f32, 0.0f32);
         for index in indices {
+            // A video may start with the lamps off.
+            if seen.len() >= first_few && contrast > LIT {
+                break;
+            }
             let [(left, a), (right, b)] = self.both(index)?;
-            self.watches[0].note(a);
-            self.watches[1].note(b);
-            peak = peak.max(a.peak);
+            (peak, contrast) = (peak.max(a.peak), contrast.max(a.contrast));
+            seen.push([a, b]);
             if a.detail().min(b.detail()) > best.0 {
                 best = (a.detail().min(b.detail()), [left, right]);
             }
         }
+        self.watches = [0, 1].map(|side| Watch::new(seen.iter().map(|pair| pair[side]).collect()));
         // Cameras put 10, 12 or 14 bits in files of 16.
         self.gain = [64.0, 16.0, 4.0].into_iter().find(|gain| peak * gain <= 1.0).unwrap_or(1.0);
         Ok(best.1)
@@ -150,29 +162,32 @@ impl<'a> Pair<'a> {
             );
             warnings.push_for(file, WarningKind::Guessed, message);
         }
-        if scores[1] > 1.2 * scores[0] + 0.005 {
+        let is_swapped = scores[1] > 1.2 * scores[0] + 0.005;
+        let (pair, score) =
+            if is_swapped { ([right, left], scores[1]) } else { ([left, right], scores[0]) };
+        // A true calibration puts each point on its row, and any other row is clearly worse.
+        let across = calibration.rotation_and_translation().1.truncate().normalize_or_zero().perp();
+        let pixels = (size[0].min(size[1]) / 240).max(3);
+        let moved = |sign: f64| {
+            let mut moved = calibration;
+            moved.cameras[1].lens.centre += across * sign * pixels as f64;
+            Matcher::new(&moved, size, [None; 2]).map_or(0.0, |own| own.depth(pair).score)
+        };
+        if moved(1.0).max(moved(-1.0)) > 0.85 * score {
+            let message = format!(
+                "the views match about as well {pixels} pixels off its rows, so the clouds may be \
+                 false; check that it is of these cameras at {}, that they aren't swapped, and \
+                 that neither has slipped",
+                size_name(size)
+            );
+            warnings.push_for(file, WarningKind::Unmatched, message);
+        } else if is_swapped {
             let problem = format!(
                 "the cameras are swapped: it matches {} far better as the right camera",
                 self.paths[1].display()
             );
             let advice = "give the two the other way round, with that of M1 first";
             return Err(Error::input(problem, advice).in_file(self.paths[0]));
-        }
-        // A true calibration puts each point on its row, and any other row is clearly worse.
-        let across =
-            (calibration.rotation_and_translation().1.truncate()).normalize_or_zero().perp();
-        let pixels = (size[0].min(size[1]) / 240).max(3);
-        let moved = |sign: f64| {
-            let mut moved = calibration;
-            moved.cameras[1].lens.centre += across * sign * pixels as f64;
-            Matcher::new(&moved, size, [None; 2]).map_or(0.0, |own| own.depth([left, right]).score)
-        };
-        if moved(1.0).max(moved(-1.0)) > 0.85 * scores[0] {
-            let message = format!(
-                "the views match about as well {pixels} pixels off its rows, so the clouds may be \
-                 false; check that it is of these cameras, and that neither has slipped"
-            );
-            warnings.push_for(file, WarningKind::Unmatched, message);
         }
         calibration.size = Some(size);
         Ok((calibration, Matcher::new(&calibration, size, limits)?))
@@ -187,7 +202,7 @@ fn size_name([width, height]: [usize; 2]) -> String {
 fn check_size(calibration: &Calibration, size: [usize; 2], footage: &Path) -> Result<()> {
     let [left, right] = calibration.cameras.map(|camera| camera.lens.centre);
     let implied = (left + right).to_array().map(|side| side.max(0.0).round() as usize + 1);
-    let is_off = |axis: usize| (implied[axis] as f64 / size[axis] as f64).ln().abs() > 0.25;
+    let is_off = |axis: usize| (implied[axis] as f64 / size[axis] as f64).ln().abs() > 0.17;
     let made_for = match calibration.size {
         Some(stated) if stated != size => size_name(stated),
         None if is_off(0) || is_off(1) => format!("about {}", size_name(implied)),

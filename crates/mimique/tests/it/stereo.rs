@@ -106,11 +106,12 @@ fn a_fisheye_is_told_by_how_well_the_images_match() {
 }
 
 #[test]
-fn videos_give_the_same_wall_and_their_rate() {
+fn videos_that_start_dark_give_the_same_wall_and_their_rate() {
     let Some((desk, ffmpeg)) = filmed().zip(mimique_testkit::program("ffmpeg")) else { return };
     for side in ["left", "right"] {
-        let line =
-            format!("-v error -r 50 -start_number 101 -i {side}/cam_%d.png -c:v ffv1 {side}.mkv");
+        let line = format!(
+            "-v error -r 50 -start_number 101 -i {side}/cam_%d.png -vf tpad=start=45 -c:v ffv1 {side}.mkv"
+        );
         let mut command = std::process::Command::new(ffmpeg);
         assert!(
             command.args(line.split(' ')).current_dir(desk.path("")).status().unwrap().success()
@@ -118,7 +119,9 @@ fn videos_give_the_same_wall_and_their_rate() {
     }
     let summary = desk.json("stereo left.mkv right.mkv --calibration rig.yml -o a/");
     assert_eq!(summary["results"][0]["fps"], 50.0);
-    is_the_wall(&desk, "a/frame_000006.ply", 6, 1.0);
+    is_the_wall(&desk, "a/frame_000051.ply", 6, 1.0);
+    assert!(summary["warnings"].to_string().contains("frames 0 to 44, 47 are black"));
+    desk.refuses(1, "stereo right.mkv left.mkv --calibration rig.yml -o b/", &["swapped"]);
     desk.refuses(2, "stereo left.mkv right.mkv --calibration rig.yml --fps 25 -o b/", &["50"]);
 }
 

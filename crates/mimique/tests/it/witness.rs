@@ -258,3 +258,31 @@ fn what_the_witness_cannot_show_is_named() {
     desk.write("clouds/frame_000002.ply", &desk.read("clouds/frame_000002.ply")[..9999]);
     desk.refuses(1, "render clouds -o a.gif", &["frame_000002.ply"]);
 }
+
+#[test]
+fn footage_of_any_first_number_and_gain_lies_behind_its_own_cloud() {
+    let Some(_) = program("ffmpeg") else { return };
+    let desk = take(rolled(), 0.0);
+    write_head(&desk);
+    write_footage(&desk, [320, 240]);
+    for frame in (0..3).rev() {
+        let names = |at: usize| {
+            [
+                format!("left/{at}.pgm"),
+                format!("right/{at}.pgm"),
+                format!("clouds/frame_{at:06}.ply"),
+            ]
+        };
+        for (from, to) in names(frame).iter().zip(names(frame + 1)) {
+            std::fs::rename(desk.path(from), desk.path(&to)).unwrap();
+        }
+    }
+    let record = desk.text("clouds/stereo.json").replace("\"frames\"", "\"gain\":2,\"frames\"");
+    desk.write("clouds/stereo.json", record);
+    desk.run(
+        "render head fitted.csv --units cm --clouds clouds --layout cameras --frame 2 -o a.png",
+    );
+    let pixels = rgba(&desk, "a.png");
+    let count = |level: u8| pixels.iter().filter(|pixel| pixel[0] == level).count();
+    assert!(count(2 * 62) > 320 * 200 && count(2 * 92) > 320 * 200);
+}

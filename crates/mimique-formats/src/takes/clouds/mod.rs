@@ -119,7 +119,17 @@ impl CloudTake {
         }
         info.point_count = first.points.len();
         let hint = options.space.or(recorded);
-        let units = hint.units.unwrap_or_else(|| guess_units(&first.points, rig, warnings));
+        let units = hint.units.unwrap_or_else(|| {
+            // A frame of a few stray points says nothing of the size of a face.
+            for step in 1..5 {
+                let (index, mut other) = (step * (info.frame_count - 1) / 4, Frame::default());
+                let is_read = origin.read(index, &mut other, None).is_ok();
+                if is_read && other.points.len() > 2 * first.points.len() {
+                    first = other;
+                }
+            }
+            guess_units(&first.points, rig, warnings)
+        });
         let axes = hint.axes.or(rig.map(|rig| rig.space.axes)).unwrap_or_default();
         Ok(Self { info, origin, space: FileSpace::new(units, axes) })
     }

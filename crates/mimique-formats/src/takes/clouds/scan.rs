@@ -28,7 +28,11 @@ pub fn read(
         if !ply::points::outline(&bytes)?.has_faces {
             return ply::points::read(&bytes, points, brightness);
         }
-        ply::parse(&bytes)?
+        let mesh = ply::parse(&bytes)?;
+        if mesh.colors.is_empty() {
+            ply::points::read(&bytes, &mut Vec::new(), brightness)?;
+        }
+        mesh
     } else {
         let text = decode(&bytes);
         if ply::is_ply(text.as_bytes()) {
@@ -65,7 +69,7 @@ fn fill(mesh: &Mesh, spacing: f32, points: &mut Vec<Vec3>, brightness: &mut Vec<
             let (u, v) = if u + v > 1.0 { (1.0 - u, 1.0 - v) } else { (u, v) };
             let terms = || corners.into_iter().zip([1.0 - u - v, u, v]);
             points.push(terms().map(|(vertex, weight)| mesh.points[vertex] * weight).sum());
-            if !mesh.colors.is_empty() {
+            if !brightness.is_empty() {
                 brightness.push(terms().map(|(vertex, weight)| brightness[vertex] * weight).sum());
             }
         }

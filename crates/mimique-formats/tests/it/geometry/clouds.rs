@@ -60,3 +60,15 @@ fn a_scan_is_filled_with_a_point_for_each_square_millimetre() {
         assert!((180..220).contains(&count), "{count}");
     }
 }
+
+#[test]
+fn one_hot_point_leaves_the_others_their_brightness() {
+    let scratch = Scratch::new();
+    let body = "1 2 3 0.5\n".repeat(299) + "1 2 3 600\n";
+    let plain = ["float x", "float y", "float z", "float intensity"];
+    scratch.file("take/0.ply", ply("ascii", 300, &plain, body.as_bytes()));
+    scratch.file("take/1.ply", ply("ascii", 0, &plain, b""));
+    let mut frame = Frame::default();
+    open_raw(&scratch.path("take")).unwrap().0.read(0, &mut frame).unwrap();
+    assert_eq!((frame.brightness[0], frame.brightness[299]), (0.5, 1.0));
+}

@@ -153,13 +153,14 @@ impl<'a> Cameras<'a> {
                 place.extend(point.distance(view.camera.origin) as f32)
             })
         };
+        let brightened = self.clouds.capture.as_ref().map_or(1.0, |capture| capture.gain);
         let last = vec2(image.width as f32, image.height as f32) - 1.0;
         let pixel = |place: Vec2| {
             let at = view.middle + (place - half) / view.scale;
             let inside = at.clamp(Vec2::ZERO, last);
             let level = image.sample(inside.x, inside.y).filter(|_| inside.abs_diff_eq(at, 0.5));
             level.map_or(self.background, |level| {
-                let light = self.gain * linear_from_srgb(level);
+                let light = self.gain * linear_from_srgb(level * brightened);
                 [light, light, light, 1.0]
             })
         };
@@ -186,8 +187,9 @@ impl Witness for Cameras<'_> {
     fn draw(&mut self, time: f64) -> Result<Vec<Panel>> {
         let index = self.clouds.frame_at(time);
         let (time, number) = (self.clouds.time(index), self.clouds.number(index));
-        let images: Vec<_> =
-            self.views.par_iter_mut().map(|view| view.footage.read(number)).collect();
+        // The clouds are numbered as the left camera's images are.
+        let own = number.saturating_sub(self.views[0].footage.first_number().unwrap_or(0) as usize);
+        let images: Vec<_> = self.views.par_iter_mut().map(|view| view.footage.read(own)).collect();
         let (playback, vertices) =
             (self.performer.playback, self.performer.points_with(time, Pose::IDENTITY));
         let note = if self.clouds.read(index, Pose::IDENTITY)?.points.is_empty() {

@@ -79,11 +79,7 @@ impl Runner {
         let own = self.settings.clone();
         // The film's rate says less about a take's than the clip does.
         (self.settings.rate, self.settings.clouds) = (None, known.or(own.clouds));
-        // A stereo camera's clouds state their space, so `--units` and `--up` are the rig's.
         let capture = Capture::of(path);
-        if rig.is_some() && matches!(capture, Ok(Some(_))) {
-            (self.settings.units, self.settings.axes) = (None, None);
-        }
         let opened = self.take_file(path, rig, true);
         self.settings = own;
         Ok(Clouds { path: path.into(), capture: capture?, take: opened?.take, rate: Rate::DEFAULT })
