@@ -66,7 +66,6 @@ impl Console {
     }
 
     /// Says something of a result, unless quiet.
-    #[cfg(feature = "muscle")]
     pub fn inform(&self, line: &str) {
         if !self.quiet {
             self.note(line);
