@@ -8,6 +8,7 @@
 //! | `MIMIQUE_DATA` | `../shared/data`, beside the repository |
 //! | `MIMIQUE_CACHE` | `target/test-data`, in the repository |
 //! | `MIMIQUE_PYTHON` | `python3` |
+//! | `MIMIQUE_BLENDER_PYTHON` | `python3` |
 //! | `NODE_PATH` | Node's own search for `gltf-validator` |
 
 use std::io::Write;
@@ -96,7 +97,11 @@ fn succeeds(command: &mut Command) -> bool {
     command.output().is_ok_and(|output| output.status.success())
 }
 
-fn stdout_of(command: &mut Command) -> String {
+/// Runs an outside tool, and returns what it printed.
+///
+/// # Panics
+/// If it fails.
+pub fn run(command: &mut Command) -> String {
     let output = command.output().expect("the tool ran a moment ago");
     let [out, err] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(output.status.success(), "the outside check failed:\n{out}{err}");
@@ -108,12 +113,29 @@ fn stdout_of(command: &mut Command) -> String {
 /// # Panics
 /// If the script fails.
 pub fn python(modules: &[&str], script: &str, arguments: &[&Path]) -> Option<String> {
-    let program = std::env::var_os("MIMIQUE_PYTHON").unwrap_or_else(|| "python3".into());
-    let imports = format!("import {}", [&["sys"], modules].concat().join(", "));
-    if !succeeds(Command::new(&program).args(["-c", &imports])) {
+    Some(run(python_with(modules)?.args(["-c", script]).args(arguments)))
+}
+
+/// A command that starts a Python which has `modules`.
+pub fn python_with(modules: &[&str]) -> Option<Command> {
+    interpreter("MIMIQUE_PYTHON", modules)
+}
+
+/// A command that starts a Python which has Blender's `bpy`. It needs a NumPy of its own.
+pub fn blender() -> Option<Command> {
+    interpreter("MIMIQUE_BLENDER_PYTHON", &["bpy"])
+}
+
+fn interpreter(variable: &str, modules: &[&str]) -> Option<Command> {
+    let program = std::env::var_os(variable).unwrap_or_else(|| "python3".into());
+    let probe =
+        "import sys, importlib.util as u; sys.exit(not all(map(u.find_spec, sys.argv[1:])))";
+    if !succeeds(Command::new(&program).args(["-c", probe]).args(modules)) {
         return skip(&format!("Python with {}", modules.join(", ")));
     }
-    Some(stdout_of(Command::new(&program).args(["-c", script]).args(arguments)))
+    let mut command = Command::new(program);
+    command.arg("-B");
+    Some(command)
 }
 
 /// Runs the Khronos glTF validator on `file`, and returns its JSON report.
@@ -124,7 +146,5 @@ pub fn validate_gltf(file: &Path) -> Option<String> {
     if !succeeds(Command::new("node").args(["-e", "require('gltf-validator')"])) {
         return skip("Node with gltf-validator");
     }
-    Some(stdout_of(
-        Command::new("node").arg(repository().join("tools/validate-gltf.cjs")).arg(file),
-    ))
+    Some(run(Command::new("node").arg(repository().join("tools/validate-gltf.cjs")).arg(file)))
 }

@@ -43,6 +43,10 @@
 //! The feature `render`, on by default, adds pictures, films, stimuli and reports. The feature
 //! `muscle`, also on by default, adds the building and editing of muscle rigs.
 
+// The command is in the library so that the Python wheel can hold it too. It is no interface.
+#[doc(hidden)]
+pub mod cli;
+
 pub use glam;
 #[doc(inline)]
 pub use {

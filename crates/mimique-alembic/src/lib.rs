@@ -1,0 +1,1 @@
+//! Reads and writes Alembic polygon-mesh caches.

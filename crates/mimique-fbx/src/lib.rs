@@ -1,0 +1,1 @@
+//! Reads and writes FBX rigs and animation.

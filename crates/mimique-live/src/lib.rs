@@ -1,0 +1,1 @@
+//! Receives, filters and sends live facial capture.

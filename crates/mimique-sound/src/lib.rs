@@ -1,0 +1,1 @@
+//! Plays and records sound on the system's devices.

@@ -1,0 +1,1 @@
+//! Mimique's desktop editor.

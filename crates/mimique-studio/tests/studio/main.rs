@@ -1,0 +1,1 @@
+//! Whole jobs in the studio, driven by labels.

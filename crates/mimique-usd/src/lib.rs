@@ -1,0 +1,1 @@
+//! Reads and writes USD rigs and animation.

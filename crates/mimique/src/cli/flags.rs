@@ -1,0 +1,187 @@
+//! Flags that several subcommands share.
+
+use std::path::PathBuf;
+
+use crate::Rate;
+use crate::jobs::{Format, Settings};
+use crate::rig::{Axes, Units};
+use clap::ValueEnum;
+
+/// Which way a file's head stands and looks.
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Up {
+    /// Y up, facing +Z
+    Y,
+    /// Z up, facing -Y, as in Blender and 3ds Max
+    Z,
+    /// Y up, facing -Z
+    YBack,
+}
+
+impl From<Up> for Axes {
+    fn from(up: Up) -> Self {
+        match up {
+            Up::Y => Self::YUp,
+            Up::Z => Self::ZUp,
+            Up::YBack => Self::YUpFacingBack,
+        }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading")]
+pub struct RigReading {
+    /// The units of files that state none: mm, cm, dm, in or m [default: guessed from the head's size]
+    #[arg(long)]
+    units: Option<Units>,
+    /// The up axis of files that state none [default: guessed]
+    #[arg(long, visible_alias = "axes", value_name = "AXIS", ignore_case = true)]
+    up: Option<Up>,
+    /// The rig's setup file [default: the one beside the rig, if any]
+    #[arg(long, value_name = "FILE")]
+    setup: Option<PathBuf>,
+}
+
+impl RigReading {
+    pub fn apply(self, settings: &mut Settings) {
+        settings.units = self.units;
+        settings.axes = self.up.map(Axes::from);
+        settings.setup = self.setup;
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Geometry {
+    #[command(flatten)]
+    rig: RigReading,
+    /// The input's frame rate, whatever it says itself
+    #[arg(long, value_name = "N")]
+    input_fps: Option<Rate>,
+}
+
+impl Geometry {
+    pub fn apply(self, settings: &mut Settings) {
+        self.rig.apply(settings);
+        settings.input_rate = self.input_fps;
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Reading {
+    #[command(flatten)]
+    geometry: Geometry,
+    #[command(flatten)]
+    clips: Clips,
+}
+
+impl Reading {
+    pub fn apply(self, settings: &mut Settings) {
+        self.geometry.apply(settings);
+        self.clips.apply(settings);
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Curves {
+    /// The input's frame rate, whatever it says itself
+    #[arg(long, value_name = "N")]
+    input_fps: Option<Rate>,
+    #[command(flatten)]
+    clips: Clips,
+}
+
+impl Curves {
+    pub fn apply(self, settings: &mut Settings) {
+        settings.input_rate = self.input_fps;
+        self.clips.apply(settings);
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading")]
+struct Clips {
+    /// The animation to read from a glTF file that has several
+    #[arg(long, value_name = "NAME")]
+    animation: Option<String>,
+    /// Whether a clip's weights run from 0 to 100 [default: told by their values]
+    #[arg(long, value_name = "yes|no", hide_possible_values = true)]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
+    percent: Option<bool>,
+}
+
+impl Clips {
+    fn apply(self, settings: &mut Settings) {
+        settings.animation = self.animation;
+        settings.percent = self.percent;
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Writing")]
+pub struct Writing {
+    /// The file to write, whose extension tells the format, or a folder ending in /
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// The output's frame rate, such as 24, 29.97 or 30000/1001; also the input's if it has none
+    /// [default: the input's, or 60]
+    #[arg(long, value_name = "N")]
+    fps: Option<Rate>,
+    /// The format, where the name doesn't tell it: live-link (.csv), audio2face (.json), or for a
+    /// folder any extension, such as csv, glb, pc2 or ply
+    #[arg(long, value_name = "NAME")]
+    format: Option<Format>,
+}
+
+impl Writing {
+    /// Returns the output's path.
+    pub fn apply(self, settings: &mut Settings) -> PathBuf {
+        settings.rate = self.fps;
+        settings.format = self.format;
+        self.output
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Playing a clip on a rig")]
+pub struct Naming {
+    /// A file that says which curve drives which control, overriding the built-in names
+    #[arg(long, value_name = "FILE")]
+    map: Option<PathBuf>,
+    /// Swap the clip's left and right
+    #[arg(long)]
+    mirror: bool,
+}
+
+impl Naming {
+    pub fn apply(self, settings: &mut Settings) {
+        settings.name_map = self.map;
+        settings.mirror = self.mirror;
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Files {
+    #[command(flatten)]
+    writing: Writing,
+    #[command(flatten)]
+    naming: Naming,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Files {
+    /// Returns the output's path.
+    pub fn apply(self, settings: &mut Settings) -> PathBuf {
+        self.naming.apply(settings);
+        self.reading.apply(settings);
+        self.writing.apply(settings)
+    }
+}
+
+/// Parses one pattern of a list, so that `a, b` works like `a,b`.
+pub fn pattern(text: &str) -> Result<String, String> {
+    let pattern = text.trim();
+    if pattern.is_empty() { Err("a name is empty".into()) } else { Ok(pattern.into()) }
+}
