@@ -120,9 +120,7 @@ impl Delivery {
 }
 
 fn median(values: impl Iterator<Item = f32>) -> Option<f32> {
-    let mut values: Vec<f32> = values.filter(|value| value.is_finite()).collect();
-    let middle = values.len().checked_sub(1)? / 2;
-    Some(*values.select_nth_unstable_by(middle, f32::total_cmp).1)
+    mimique_core::lower_quantile(values.filter(|value| value.is_finite()), 0.5)
 }
 
 /// Sets each vowel's efforts, height and prominence.

@@ -3,13 +3,12 @@
 use std::collections::HashSet;
 
 use glam::Vec3;
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, median};
 use mimique_mesh::Polygons;
 use mimique_rig::{Frame, Rig, Take, TakeInfo, TakeKind};
 
 use crate::observations::frame_name;
 use crate::plan::{head_bounds, unit};
-use crate::statistics::median;
 
 const REORDER: &str =
     "export it from the rig's own mesh, with the vertex order kept, or use `fit --cloud` on scans";
@@ -72,11 +71,11 @@ pub fn check_edges(rig: &Rig, points: &[Vec3], unit: f64) -> Result<()> {
     };
     let all: Vec<_> = edges(&rig.mesh.polygons).collect();
     let sampled = all.iter().step_by(all.len() / 2000 + 1);
-    let mut ratios: Vec<_> = sampled
+    let ratios: Vec<_> = sampled
         .map(|&edge| length(points, edge) / length(&rig.mesh.points, edge))
         .filter(|ratio| ratio.is_finite())
         .collect();
-    let scale = median(&mut ratios).unwrap_or(1.0);
+    let scale = median(ratios.iter().copied()).unwrap_or(1.0);
     let even = ratios.iter().filter(|&&ratio| (ratio / scale - 1.0).abs() < 0.2).count();
     if ratios.len() > 50 && !(0.6..1.7).contains(&scale) && 10 * even > 7 * ratios.len() {
         let problem = format!("the mesh is {scale:.3} times the size of the rig");

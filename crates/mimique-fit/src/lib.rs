@@ -33,7 +33,6 @@ mod result;
 mod simd;
 mod smoothing;
 mod state;
-mod statistics;
 mod windows;
 
 pub use correspondence::{check_mesh_take, refuse_clouds};

@@ -106,7 +106,7 @@ impl Metric {
         let (defaults, mut rest) = (rig.graph.defaults(), Vec::new());
         rig.pose_into(&defaults, &mut rest);
         let tops: Vec<_> = rig.graph.controls().map(|node| node.max).enumerate().collect();
-        let mut ratios: Vec<f64> = (tops.par_iter().step_by(tops.len().div_ceil(20).max(1)))
+        let ratios: Vec<f64> = (tops.par_iter().step_by(tops.len().div_ceil(20).max(1)))
             .filter_map(|&(control, top)| {
                 let mut controls = defaults.clone();
                 controls[control] = top;
@@ -115,7 +115,7 @@ impl Metric {
                 ratio(&offsets)
             })
             .collect();
-        crate::statistics::median(&mut ratios).unwrap_or(0.0)
+        mimique_core::median(ratios).unwrap_or(0.0)
     }
 
     fn edges_of(&self, point: usize) -> &[(u32, f64)] {

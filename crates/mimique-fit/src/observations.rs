@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use glam::Vec3;
-use mimique_core::{Result, WarningKind, Warnings};
+use mimique_core::{Result, WarningKind, Warnings, median};
 use mimique_mesh::{Pose, SurfacePoint};
 use mimique_rig::{Frame, TakeInfo};
 
 use crate::frame::{Restraint, Solved};
 use crate::state::Energy;
-use crate::statistics::median;
 
 /// A frame is warned of if it is further from the rig than this, in the plan's units.
 const POOR_FIT: f64 = 4.0;
@@ -79,7 +78,7 @@ pub fn warn_of_moving_head(warnings: &mut Warnings) {
 /// Warns of the frames that the rig is nowhere near. `unit` is the plan's.
 pub fn warn_of_misfits(info: &TakeInfo, frames: &[Solved], unit: f64, warnings: &mut Warnings) {
     let distance = |frame: &Solved| frame.misfit.max(0.0).sqrt();
-    let usual = median(&mut frames.iter().map(distance).collect::<Vec<_>>()).unwrap_or(0.0);
+    let usual = median(frames.iter().map(distance)).unwrap_or(0.0);
     let limit = (OUTLYING * usual).clamp(ODD_FIT, POOR_FIT);
     let poor = || frames.iter().filter(|frame| distance(frame) > limit);
     if let Some(worst) = poor().max_by(|a, b| a.misfit.total_cmp(&b.misfit)) {

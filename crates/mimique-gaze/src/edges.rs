@@ -1,6 +1,7 @@
 //! Finds the limbus and the pupil in a view, near where a model of the eye puts them.
 
 use glam::{DVec2, DVec3};
+use mimique_core::quantile;
 
 use crate::eye::{Eye, Ring, spokes};
 use crate::view::{PIXEL, View};
@@ -28,13 +29,6 @@ struct Step {
     pixel: DVec2,
     inner: f64,
     rise: f64,
-}
-
-/// The value that a `share` of `values` lie below.
-pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> Option<f64> {
-    let mut values: Vec<_> = values.into_iter().filter(|value| !value.is_nan()).collect();
-    let at = (values.len().checked_sub(1)? as f64 * share).round() as usize;
-    Some(*values.select_nth_unstable_by(at, f64::total_cmp).1)
 }
 
 /// The edges of `ring` within `window` millimetres of where `eye` has it.

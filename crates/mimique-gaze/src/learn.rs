@@ -3,9 +3,9 @@
 //! The iris's place gives the gaze only once the pivot is known. The pivot shows in how the iris
 //! tilts, in its parallax against the pupil, and in the sphere that it moves on.
 
+use mimique_core::quantile;
 use rayon::prelude::*;
 
-use crate::edges::quantile;
 use crate::eye::{LIKENESS, LIMBUS, Prior, Ring, Shape, Stance, usual_stance};
 use crate::reader::{Reader, Reading, SLIP};
 use crate::solve::adjust;

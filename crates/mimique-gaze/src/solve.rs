@@ -3,9 +3,10 @@
 //! Frames share a shape and have a stance each, so the stances are eliminated first, as a bundle
 //! adjustment eliminates its points.
 
+use mimique_core::quantile;
 use mimique_sparse::Dense;
 
-use crate::edges::{Edge, quantile};
+use crate::edges::Edge;
 use crate::eye::{Eye, Prior, Ring, Shape, Stance};
 
 const STANCE: usize = 6;

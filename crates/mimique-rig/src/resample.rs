@@ -5,8 +5,7 @@ use rayon::prelude::*;
 
 use crate::{Clip, Curve, HeadKey, Rate, Start};
 
-/// About two gigabytes: five hours of 53 curves at 60 frames a second.
-const MOST_KEYS: usize = 60_000_000;
+const MOST_KEYS: usize = mimique_core::limits::KEYS.most();
 
 /// The same motion with a key on every frame at `rate`, from zero to the end.
 ///

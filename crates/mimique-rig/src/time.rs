@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, limits};
 
-const MOST_FRAMES: usize = 86_400 * 60;
+const MOST_FRAMES: usize = limits::FRAMES.most();
 
 /// Frames a second, as a ratio, so that 29.97 never drifts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

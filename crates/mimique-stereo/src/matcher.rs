@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use glam::Vec3;
 use mimique_camera::{Calibration, Grey};
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, quantiles};
 use rayon::prelude::*;
 
 use crate::paths::{self, MOST_DISPARITIES};
-use crate::plane::{blurred, doubled, halved, plane, quantiles, set, size};
+use crate::plane::{blurred, doubled, halved, plane, set, size};
 use crate::rectify::Rectifier;
 use crate::refine::{Comparison, calmed, smoothed};
 use crate::texture::{Exposure, texture};

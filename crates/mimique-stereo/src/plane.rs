@@ -125,14 +125,3 @@ pub fn doubled(field: &Grey) -> Grey {
         doubled_row(field, y, between, row);
     })
 }
-
-/// The values below which these `shares` of `values` lie, NaN apart.
-pub fn quantiles<const N: usize>(
-    values: impl Iterator<Item = f32>,
-    shares: [f32; N],
-) -> Option<[f32; N]> {
-    let mut values: Vec<f32> = values.filter(|value| !value.is_nan()).collect();
-    let last = values.len().checked_sub(1)? as f32;
-    let place = |share: f32| (share * last).round() as usize;
-    Some(shares.map(|share| *values.select_nth_unstable_by(place(share), f32::total_cmp).1))
-}

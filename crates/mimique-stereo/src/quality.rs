@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 
 use mimique_camera::Grey;
+use mimique_core::quantiles;
 
-use crate::plane::{quantiles, vectorized};
+use crate::plane::vectorized;
 
 /// A frame is compared with this many before it.
 const MEMORY: usize = 120;

@@ -3,8 +3,9 @@
 //! Gain, shading and broad highlights differ between two cameras, and none of them is left in it.
 
 use mimique_camera::Grey;
+use mimique_core::quantiles;
 
-use crate::plane::{blurred, halved_with, near_row, plane, quantiles, set, size};
+use crate::plane::{blurred, halved_with, near_row, plane, set, size};
 
 /// What one camera's levels mean.
 #[derive(Clone, Copy)]

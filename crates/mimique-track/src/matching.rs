@@ -246,8 +246,6 @@ fn deviation(values: impl Iterator<Item = f32>) -> f32 {
 }
 
 /// The value that this `share` of `values` doesn't exceed, or zero.
-pub fn quantile(values: impl Iterator<Item = f32>, share: f32) -> f32 {
-    let mut values: Vec<_> = values.collect();
-    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
-    *values.select_nth_unstable_by((last as f32 * share) as usize, f32::total_cmp).1
+pub fn quantile(values: impl Iterator<Item = f32>, share: f64) -> f32 {
+    mimique_core::lower_quantile(values, share).unwrap_or(0.0)
 }

@@ -9,6 +9,7 @@ mod search;
 mod step;
 
 use glam::Vec3;
+use mimique_core::median;
 use mimique_mesh::Pose;
 use mimique_rig::Rig;
 
@@ -19,7 +20,6 @@ use crate::dense::Matrix;
 use crate::plan::Plan;
 use crate::simd::{dot, padded};
 use crate::state::{Energy, POSE_COLUMNS, Quadratic, State, nudge};
-use crate::statistics::median;
 use crate::{FitOptions, Initial};
 
 /// A step that would gain less energy than this is the last, in an ordinary and an exact fit.
@@ -276,9 +276,7 @@ impl<'a> FrameSolver<'a> {
     fn set_springs(&mut self) {
         let pulled = self.options.initial_weight > 0.0 || !self.options.regularization.is_empty();
         let typical = if pulled && !self.prefitting {
-            let mut moving: Vec<_> =
-                self.stiffness.iter().copied().filter(|&s| s > FAINT).collect();
-            median(&mut moving).unwrap_or(1.0)
+            median(self.stiffness.iter().copied().filter(|&s| s > FAINT)).unwrap_or(1.0)
         } else {
             0.0
         };

@@ -19,9 +19,8 @@ pub(super) struct Layout {
     pub turns: Vec<Mat3>,
 }
 
-pub(super) fn median(mut values: Vec<f32>) -> f32 {
-    let middle = values.len() / 2;
-    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(middle, f32::total_cmp).1 }
+fn median(values: Vec<f32>) -> f32 {
+    mimique_core::median(values).unwrap_or(0.0)
 }
 
 impl Layout {

@@ -10,6 +10,7 @@ mod banded;
 mod noise;
 
 use glam::{DQuat, DVec3};
+use mimique_core::median;
 use mimique_mesh::Pose;
 
 use self::banded::Banded;
@@ -20,7 +21,6 @@ use crate::frame::{Basin, Solved};
 use crate::plan::Plan;
 use crate::simd::{add_scaled, padded};
 use crate::state::nudge;
-use crate::statistics::median;
 
 /// At a smoothing of one, curves are this many times stiffer than the least error would ask:
 /// animators will trade a little error for calm.
@@ -67,8 +67,8 @@ pub fn smooth(
     basins: Vec<Basin>,
 ) {
     let times: Vec<_> = frames.iter().map(|frame| frame.time).collect();
-    let mut steps: Vec<_> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    let Some(step) = median(&mut steps).filter(|&step| step > 0.0 && frames.len() > 2) else {
+    let steps = times.windows(2).map(|pair| pair[1] - pair[0]);
+    let Some(step) = median(steps).filter(|&step| step > 0.0 && frames.len() > 2) else {
         return;
     };
     let strength = strength * CALMNESS;
@@ -193,9 +193,8 @@ fn characters(
         .map(|(i, column)| noise::variance(raw, i, column.range))
         .collect();
     // Noise on the take shakes each control in inverse proportion to its stiffness.
-    let mut levels: Vec<_> =
-        variances.iter().zip(stiffness).filter_map(|(v, s)| Some((*v)? * s)).collect();
-    let level = median(&mut levels).unwrap_or(0.0);
+    let levels = variances.iter().zip(stiffness).filter_map(|(v, s)| Some((*v)? * s));
+    let level = median(levels).unwrap_or(0.0);
     let character =
         |((column, variance), &stiffness): ((&crate::controls::Column, &Option<f64>), &f64)| {
             let expected = level / stiffness;

@@ -5,11 +5,12 @@
 //! at any of a few spacings, are real acceleration. The right penalty on a second
 //! difference is then the ratio of the two variances.
 
+use mimique_core::median;
+
 use super::Temper;
 use super::banded::stencil;
 use crate::box_qp::Range;
 use crate::dense::Matrix;
-use crate::statistics::median;
 
 /// The fewest differences from which noise is estimated.
 const FEWEST_SAMPLES: usize = 8;
@@ -23,10 +24,10 @@ pub fn variance(curves: &Matrix, curve: usize, range: Range) -> Option<f64> {
     let values: Vec<_> = (0..curves.rows()).map(|frame| curves[frame][curve]).collect();
     let moving =
         values.windows(5).filter(|five| five.iter().filter(|v| range.contains(v)).count() < 4);
-    let mut sizes: Vec<_> =
+    let sizes: Vec<_> =
         moving.map(|v| (v[0] - 4.0 * v[1] + 6.0 * v[2] - 4.0 * v[3] + v[4]).abs()).collect();
     // The median size of a normal variable is 0.6745 deviations, and the weights square to 70.
-    median(&mut sizes)
+    median(sizes.iter().copied())
         .filter(|_| sizes.len() >= FEWEST_SAMPLES)
         .map(|size| (size / 0.6745).powi(2) / 70.0)
 }

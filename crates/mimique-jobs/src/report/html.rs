@@ -37,9 +37,8 @@ pub(super) fn count(number: usize) -> String {
 
 /// The value that this `share` of the finite `values` doesn't exceed. NaN if there are none.
 pub(super) fn percentile(values: &[f32], share: f64) -> f32 {
-    let mut finite: Vec<_> = values.iter().copied().filter(|value| value.is_finite()).collect();
-    let Some(last) = finite.len().checked_sub(1) else { return f32::NAN };
-    *finite.select_nth_unstable_by((last as f64 * share).round() as usize, f32::total_cmp).1
+    let finite = values.iter().copied().filter(|value| value.is_finite());
+    mimique_core::quantile(finite, share).unwrap_or(f32::NAN)
 }
 
 /// Round numbers from zero, at most `most` steps apart, of which the last is at least `reach`.

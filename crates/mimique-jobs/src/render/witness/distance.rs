@@ -32,9 +32,7 @@ impl Gauge {
 
 /// The median of the distances that are within reach, or zero if none is.
 pub(super) fn median(distances: &[f32]) -> f32 {
-    let mut near: Vec<_> = distances.iter().copied().filter(|own| own.is_finite()).collect();
-    let rank = near.len() / 2;
-    if rank < near.len() { *near.select_nth_unstable_by(rank, f32::total_cmp).1 } else { 0.0 }
+    mimique_core::median(distances.iter().copied().filter(|own| own.is_finite())).unwrap_or(0.0)
 }
 
 /// Squared distances, summed.
