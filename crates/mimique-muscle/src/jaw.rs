@@ -17,7 +17,7 @@ pub const JOINT: &str = "muscle_jaw";
 /// The limits of the three controls. A jaw goes forward further than back.
 pub const LIMITS: [[f64; 2]; 3] = [[-0.1, 1.0], [-1.0, 1.0], [-0.3, 1.0]];
 /// How much of the sideways and forward range is lost at the widest opening.
-pub const NARROWING: f64 = 0.75;
+pub const NARROWING: f64 = mimique_edit::Jaw::NARROWING;
 /// The least that the incisors can travel down, sideways and forward, in an adult's millimetres.
 const LEAST_REACH: [f64; 3] = [24.0, 8.0, 6.0];
 /// The envelope is this much larger than the data.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use mimique_core::{Error, Result, suggest};
+use mimique_rig::{BindOptions, Binding, Clip, Curve, Rig};
 use serde::{Deserialize, Serialize};
 
 use crate::Poser;
@@ -13,6 +14,9 @@ const VERSION: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Library {
+    /// Where an editor finds its JSON Schema.
+    #[serde(rename = "$schema", default, skip_serializing_if = "Option::is_none")]
+    schema: Option<String>,
     version: u32,
     actor: String,
     /// What the values of a frame are for.
@@ -32,6 +36,7 @@ impl Library {
     pub fn new(poser: &Poser) -> Self {
         let (actor, controls) = (poser.muscles().actor.clone(), poser.muscles().controls());
         Self {
+            schema: None,
             version: VERSION,
             actor,
             controls: controls.map(String::from).collect(),
@@ -125,6 +130,70 @@ impl Library {
         Ok(())
     }
 
+    /// An empty library of a rig that has no muscles. It has no actor, and its values are controls'.
+    #[doc(hidden)]
+    pub fn of_controls() -> Self {
+        let (actor, controls, entries) = Default::default();
+        Self { schema: None, version: VERSION, actor, controls, entries }
+    }
+
+    /// Whether its values are those of named controls, and not an actor's strains.
+    #[doc(hidden)]
+    pub fn holds_controls(&self) -> bool {
+        self.actor.is_empty()
+    }
+
+    /// Stores `pose` of `rig` under `name`, in a library that [holds controls](Self::holds_controls).
+    #[doc(hidden)]
+    pub fn add_controls(&mut self, rig: &Rig, name: &str, pose: &[f64]) {
+        let mut values = vec![0.0; self.controls.len()];
+        for (node, &value) in rig.graph.controls().zip(pose) {
+            match self.controls.iter().position(|own| *own == node.name) {
+                Some(known) => values[known] = value,
+                None => {
+                    self.controls.push(node.name.clone());
+                    values.push(value);
+                }
+            }
+        }
+        self.entries
+            .values_mut()
+            .flatten()
+            .for_each(|frame| frame.values.resize(values.len(), 0.0));
+        self.entries.insert(name.into(), vec![Frame { time: 0.0, values }]);
+    }
+
+    /// Takes `pose` an `amount` of the way to an entry of controls, which are matched as a clip's are.
+    #[doc(hidden)]
+    pub fn apply_controls(
+        &self,
+        rig: &Rig,
+        pose: &mut [f64],
+        name: &str,
+        amount: f64,
+    ) -> Result<()> {
+        let level = |(name, &value)| Curve::from_samples(name, [(0.0, value)]);
+        let mut clip = Clip::default();
+        clip.curves = self.controls.iter().zip(&self.frames(name)?[0].values).map(level).collect();
+        let (binding, mut stored) =
+            (Binding::new(rig, &clip, &BindOptions::default())?, Vec::new());
+        binding.sample(&clip, 0.0, &mut stored);
+        if !(0..stored.len()).any(|control| binding.drives(control)) {
+            let advice = "use a library of a rig whose controls mean the same";
+            return Err(Error::input("none of the library's controls is the rig's", advice));
+        }
+        for (control, value) in pose.iter_mut().enumerate().filter(|pair| binding.drives(pair.0)) {
+            *value += amount * (stored[control] - *value);
+        }
+        Ok(())
+    }
+
+    fn frames(&self, name: &str) -> Result<&[Frame]> {
+        self.entries.get(name).map(Vec::as_slice).ok_or_else(|| {
+            Error::input(format!("the library has no \"{name}\""), suggest(name, self.names()))
+        })
+    }
+
     /// Forgets an entry, and tells whether there was one.
     pub fn remove(&mut self, name: &str) -> bool {
         self.entries.remove(name).is_some()
@@ -142,9 +211,7 @@ impl Library {
         amount: f64,
     ) -> Result<()> {
         self.check_actor(poser)?;
-        let frames = self.entries.get(name).ok_or_else(|| {
-            Error::input(format!("the library has no \"{name}\""), suggest(name, self.names()))
-        })?;
+        let frames = self.frames(name)?;
         let after = frames.partition_point(|frame| frame.time < time).min(frames.len() - 1);
         let (a, b) = (&frames[after.saturating_sub(1)], &frames[after]);
         let share =

@@ -1,7 +1,8 @@
 //! Draws Mimique's faces.
 //!
 //! A [`Gpu`] holds a [`Scene`], which is posed and then drawn as a [`Shot`] says. [`clay`] draws
-//! plain pictures with no adapter at all, for reports, and [`cloud`] and [`overlay`] need none either.
+//! plain pictures with no adapter at all, for reports, and [`draft`], [`cloud`] and [`overlay`] need
+//! none either.
 //!
 //! ```no_run
 //! # use mimique_render::{Gpu, Scene, SceneOptions, Shot};
@@ -15,6 +16,7 @@
 mod camera;
 pub mod clay;
 pub mod cloud;
+pub mod draft;
 mod environment;
 mod gpu;
 mod lighting;

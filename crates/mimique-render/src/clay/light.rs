@@ -16,7 +16,7 @@ const GLINT: Vec3 = vec3(-0.2, 0.2, 0.959_166_3);
 const TAPS: usize = 8;
 
 /// Lights for a scene that is measured in samples, with Y down.
-pub(super) struct Studio<'a> {
+pub(crate) struct Studio<'a> {
     view: &'a Raster,
     shadow_map: Raster,
     key_from_view: Quat,
@@ -80,20 +80,24 @@ impl<'a> Studio<'a> {
 
     /// The linear colour of a surface at `point`.
     pub fn shade(&self, point: Vec3, normal: Vec3, color: Vec3, roughness: f32) -> Vec3 {
-        let (lit, open) = self.exposure(point, normal);
-        let wrapped = |light: Vec3| ((normal.dot(light) + 0.15) / 1.15).max(0.0);
-        let sky = vec3(0.2, 0.18, 0.17).lerp(vec3(0.36, 0.38, 0.42), 0.5 + 0.5 * normal.y);
-        let soft = sky + vec3(0.2, 0.22, 0.25) * wrapped(FILL) + 0.4 * wrapped(RIM);
-        let key = vec3(0.86, 0.81, 0.74) * (wrapped(KEY) * (0.12 * open + 0.88 * lit));
-        let smoothness = 1.0 - roughness;
-        let facing = normal.dot(GLINT).max(0.0);
-        let glint = facing.powf((10.0 * smoothness).exp2()) * 2.0 * smoothness.powi(4);
-        color * (soft * open + key) + glint * open
+        shade(self.exposure(point, normal), normal, color, roughness)
     }
 }
 
+/// The linear colour of a surface that these shares of the key and of the sky reach.
+pub(crate) fn shade((lit, open): (f32, f32), normal: Vec3, color: Vec3, roughness: f32) -> Vec3 {
+    let wrapped = |light: Vec3| ((normal.dot(light) + 0.15) / 1.15).max(0.0);
+    let sky = vec3(0.2, 0.18, 0.17).lerp(vec3(0.36, 0.38, 0.42), 0.5 + 0.5 * normal.y);
+    let soft = sky + vec3(0.2, 0.22, 0.25) * wrapped(FILL) + 0.4 * wrapped(RIM);
+    let key = vec3(0.86, 0.81, 0.74) * (wrapped(KEY) * (0.12 * open + 0.88 * lit));
+    let smoothness = 1.0 - roughness;
+    let facing = normal.dot(GLINT).max(0.0);
+    let glint = facing.powf((10.0 * smoothness).exp2()) * 2.0 * smoothness.powi(4);
+    color * (soft * open + key) + glint * open
+}
+
 /// Linear light as sRGB, with highlights rolled off instead of clipped.
-pub(super) fn encode(color: Vec3) -> [u8; 3] {
+pub(crate) fn encode(color: Vec3) -> [u8; 3] {
     color.to_array().map(|value| {
         let value = if value > 0.8 { 1.0 - 0.04 / (value - 0.6) } else { value };
         let curved =

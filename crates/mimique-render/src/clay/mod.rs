@@ -11,7 +11,7 @@
 //! assert!(picture.to_png().starts_with(b"\x89PNG"));
 //! ```
 
-mod light;
+pub(crate) mod light;
 pub(crate) mod raster;
 
 use glam::{BVec3, Quat, Vec2, Vec3, vec3};
@@ -25,8 +25,8 @@ use raster::{Raster, corner_weights};
 /// Samples along each side of a pixel.
 const SAMPLES: usize = 2;
 const LARGEST_SIDE: u32 = 4096;
-const CLAY: Vec3 = vec3(0.58, 0.52, 0.47);
-const CLAY_ROUGHNESS: f32 = 0.6;
+pub(crate) const CLAY: Vec3 = vec3(0.58, 0.52, 0.47);
+pub(crate) const CLAY_ROUGHNESS: f32 = 0.6;
 
 /// Where the camera stands and what it frames.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -13,7 +13,7 @@ pub(crate) struct Raster {
 /// The weights of three corners at `at`, which aren't finite if the triangle has no area.
 ///
 /// Two triangles get exactly opposite areas along a shared edge, so no sample falls between them.
-pub(super) fn corner_weights(corners: [Vec3; 3], at: DVec2) -> Vec3 {
+pub(crate) fn corner_weights(corners: [Vec3; 3], at: DVec2) -> Vec3 {
     let [a, b, c] = corners.map(|corner| corner.truncate().as_dvec2() - at);
     let areas = glam::dvec3(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b));
     (areas / areas.element_sum()).as_vec3()

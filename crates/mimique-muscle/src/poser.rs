@@ -4,15 +4,12 @@
 //! that does so: one like the known poses, which moves as little other skin as it can. It is
 //! solved by Gauss-Newton steps on the true rig, so the autoencoder has its say in each.
 
-mod probes;
-
 use glam::Vec3;
 use mimique_core::{Error, Result, suggest};
+use mimique_edit::Probes;
 use mimique_mesh::{SurfacePoint, ramp};
 use mimique_rig::{FaceGraph, Muscles, Rig, StrainLayer};
 use mimique_sparse::Dense;
-
-use self::probes::Probes;
 
 /// Moving the whole head's skin by this many head sizes is as unwelcome as a usual strain.
 const CALM: f64 = 0.0008;
@@ -55,14 +52,7 @@ impl<'a> Poser<'a> {
         let (layer, muscles) = rig.muscle_parts()?;
         let (width, size) = (layer.controls.len(), f64::from(rig.head_size()));
         let (all, direct) = (muscles.moments(), rig.graph.without(Muscles::AUTOENCODER));
-        let moving = rig.shapes.iter().flat_map(|shape| shape.vertices.iter().copied());
-        let mut vertices: Vec<_> = moving.step_by(97).collect();
-        vertices.sort_unstable();
-        vertices.dedup();
-        let sample =
-            vertices.iter().step_by(1 + vertices.len() / 800).map(|&v| SurfacePoint::vertex(v));
-        let slopes =
-            Probes::new(rig, sample).slopes(&direct, &layer.controls, &rig.graph.defaults());
+        let slopes = Probes::spread(rig).slopes(&direct, &layer.controls, &rig.graph.defaults());
         let weight = 3.0 / (slopes.rows().max(1) as f64 * (CALM * size).powi(2));
         let products = slopes.transposed_times(&slopes);
         let motion = Dense::from_fn(width, width, |i, j| products[(i, j)] * weight);

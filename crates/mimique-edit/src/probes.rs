@@ -14,6 +14,7 @@ struct Part {
     offsets: Vec<(usize, DVec3)>,
 }
 
+/// Points on the skin of one rig, in head space and before any relaxation.
 pub struct Probes<'a> {
     rig: &'a Rig,
     count: usize,
@@ -21,6 +22,20 @@ pub struct Probes<'a> {
 }
 
 impl<'a> Probes<'a> {
+    /// Follows up to 800 of the vertices that shapes move, or of all if none does.
+    pub fn spread(rig: &'a Rig) -> Self {
+        let moving = rig.shapes.iter().flat_map(|shape| shape.vertices.iter().copied());
+        let mut vertices: Vec<_> = moving.step_by(97).collect();
+        if vertices.is_empty() {
+            vertices.extend(0..rig.mesh.points.len() as u32);
+        }
+        vertices.sort_unstable();
+        vertices.dedup();
+        let sample = vertices.iter().step_by(1 + vertices.len() / 800);
+        Self::new(rig, sample.map(|&vertex| SurfacePoint::vertex(vertex)))
+    }
+
+    /// Follows `points`, which must lie on `rig`.
     pub fn new(rig: &'a Rig, points: impl Iterator<Item = SurfacePoint>) -> Self {
         let mut probes = Self { rig, count: 0, parts: Vec::new() };
         for point in points {

@@ -1,0 +1,4 @@
+//! Edits of keys and poses.
+
+mod keys;
+mod poses;
