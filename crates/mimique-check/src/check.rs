@@ -106,6 +106,7 @@ fn in_pose(rig: &Rig, gauges: &Gauges, probe: &Probe, points: &[Vec3]) -> (Vec<F
     let label = probe.label(rig);
     let finding = |excess: &Excess| Finding {
         pose: Some(label.clone()),
+        values: probe.settings.iter().map(|setting| setting.1).collect(),
         ..excess.finding(probe.names(rig), &format!("in {label}"))
     };
     let gap = |&(kind, limit): &(ClosureKind, f32)| {

@@ -22,3 +22,4 @@ pub use repair::{RepairReport, repair_rig};
 pub use report::{CheckReport, Fault, Finding, Gap, Run};
 pub use sides::mirror::{MirrorOptions, mirror_shapes};
 pub use sides::split::{SplitOptions, split_shapes};
+pub use symmetry::halves::{mirror_points, opposite_shape};

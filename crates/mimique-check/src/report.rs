@@ -112,6 +112,10 @@ pub struct Finding {
     pub time: Option<Run>,
     /// The controls or shapes concerned.
     pub names: Vec<String>,
+    /// The value of each of `names` in `pose`. Empty if it has no pose.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub values: Vec<f64>,
     /// The gap, the depth or the difference at its worst. Of flipped faces, the side of a square
     /// of their area.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -130,7 +134,7 @@ impl Finding {
     /// A finding about shapes or controls rather than a pose.
     pub(crate) fn about(kind: Fault, names: Vec<String>, message: String) -> Self {
         let (part, pose, time, mm, faces, vertex) = (None, None, None, None, None, None);
-        Self { kind, part, pose, time, names, mm, faces, vertex, message }
+        Self { kind, part, pose, time, names, values: Vec::new(), mm, faces, vertex, message }
     }
 
     /// Whether `other` is this fault of this control, in whatever pose and however large.

@@ -36,11 +36,11 @@ pub fn roles(graph: &FaceGraph, options: &FitOptions, warnings: &mut Warnings) -
     let role = |node: &mimique_rig::Node| {
         let included = match &options.include[..] {
             [] => node.control.is_some_and(|control| control.solved),
-            patterns => any_selects(patterns, &node.name),
+            patterns => any_selects(graph, patterns, &node.name),
         };
-        if !included || any_selects(&options.exclude, &node.name) {
+        if !included || any_selects(graph, &options.exclude, &node.name) {
             Role::Excluded
-        } else if regularization(options, &node.name) > 0.0 {
+        } else if regularization(graph, options, &node.name) > 0.0 {
             Role::Regularized
         } else {
             Role::Fitted
@@ -49,13 +49,21 @@ pub fn roles(graph: &FaceGraph, options: &FitOptions, warnings: &mut Warnings) -
     graph.controls().map(role).collect()
 }
 
-fn any_selects(patterns: &[String], name: &str) -> bool {
-    patterns.iter().any(|pattern| vocabulary::selects(pattern, name))
+/// A control's exact name means it alone, so `mouthSmile` can be told from `mouthSmileLeft`.
+fn selects(graph: &FaceGraph, pattern: &str, name: &str) -> bool {
+    match graph.find(pattern).and_then(|node| graph.control_index(node)) {
+        Some(_) => pattern == name,
+        None => vocabulary::selects(pattern, name),
+    }
 }
 
-/// The last pattern that matches wins, so that a general rule can have exceptions.
-fn regularization(options: &FitOptions, name: &str) -> f64 {
-    let rule = options.regularization.iter().rfind(|rule| vocabulary::selects(&rule.0, name));
+fn any_selects(graph: &FaceGraph, patterns: &[String], name: &str) -> bool {
+    patterns.iter().any(|pattern| selects(graph, pattern, name))
+}
+
+/// The pull on control `name`. The last pattern that matches wins, so a rule can have exceptions.
+pub fn regularization(graph: &FaceGraph, options: &FitOptions, name: &str) -> f64 {
+    let rule = options.regularization.iter().rfind(|rule| selects(graph, &rule.0, name));
     rule.map_or(0.0, |rule| rule.1)
 }
 
@@ -78,7 +86,7 @@ pub fn columns(graph: &FaceGraph, roles: &[Role], options: &FitOptions) -> Vec<C
         kinks.retain(|&kink| kink > node.min + 1e-6 && kink < node.max - 1e-6);
         kinks.sort_by(f64::total_cmp);
         kinks.dedup_by(|a, b| *a - *b < 1e-6);
-        let temper = if any_selects(&options.sharp, &node.name) {
+        let temper = if any_selects(graph, &options.sharp, &node.name) {
             Temper::Untouched
         } else if vocabulary::is_blink(&node.name) || vocabulary::is_gaze(&node.name) {
             Temper::Sharp
@@ -90,7 +98,7 @@ pub fn columns(graph: &FaceGraph, roles: &[Role], options: &FitOptions) -> Vec<C
             range: [node.min, node.max],
             winding: !kinks.is_empty() || !node.links.is_empty() || winds(graph, &readers, index),
             kinks,
-            regularization: regularization(options, &node.name),
+            regularization: regularization(graph, options, &node.name),
             temper,
         }
     };

@@ -24,14 +24,14 @@ const RUN: usize = 64;
 
 /// One frame compared with the fitted rig, in head space.
 #[derive(Default)]
-struct Comparison {
+pub(crate) struct Comparison {
     posed: Vec<Vec3>,
     fitted: Vec<Vec3>,
     frame: Frame,
 }
 
 impl Comparison {
-    fn make(
+    pub(crate) fn make(
         &mut self,
         fitter: &Fitter,
         opened: &Opened,
@@ -54,6 +54,16 @@ impl Comparison {
     fn squares(&self) -> impl Iterator<Item = (usize, f32)> {
         let all = self.fitted.iter().zip(&self.frame.points).map(|(a, &b)| a.distance_squared(b));
         all.enumerate().filter(|pair| self.frame.is_valid(pair.0))
+    }
+
+    /// The take's points, NaN where unseen, and their distances, which are `unseen` there.
+    pub(crate) fn seen(&self, unseen: f32) -> (Vec<Vec3>, Vec<f32>) {
+        let count = self.fitted.len();
+        let (mut points, mut distances) = (vec![Vec3::NAN; count], vec![unseen; count]);
+        for (point, square) in self.squares() {
+            (points[point], distances[point]) = (self.frame.points[point], square.sqrt());
+        }
+        (points, distances)
     }
 
     fn rms(&self) -> f32 {
@@ -174,11 +184,7 @@ impl Fitter<'_> {
                 let (mut now, (controls, head)) =
                     (Comparison::default(), sample(fit, times[frame]));
                 now.make(self, opened, frame, (&controls, head))?;
-                let (mut point_error, mut target) =
-                    (vec![0.0; now.fitted.len()], vec![Vec3::NAN; now.fitted.len()]);
-                for (point, square) in now.squares() {
-                    (point_error[point], target[point]) = (square.sqrt(), now.frame.points[point]);
-                }
+                let (target, point_error) = now.seen(0.0);
                 let (error, without) = (rms_error[frame], Vec::new());
                 worst.push(WorstFrame {
                     frame,

@@ -127,6 +127,13 @@ impl<'a> Fitter<'a> {
         })
     }
 
+    /// This fitter with `anatomy`, which must be of its rig, in place of what it would find.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_anatomy(self, anatomy: Anatomy) -> Self {
+        Self { anatomy: anatomy.into(), ..self }
+    }
+
     /// The rig that the solver differentiates.
     #[doc(hidden)]
     pub fn solved_rig(&self) -> &Rig {
@@ -250,6 +257,22 @@ impl<'a> Fitter<'a> {
         progress: &Progress,
     ) -> Result<Vec<Solved>> {
         let options = &self.options;
+        let (mut frames, basins) = self.solve_unsmoothed(opened, range, progress)?;
+        if options.smoothing > 0.0 {
+            let moving_head = options.head == HeadMotion::Solve;
+            smoothing::smooth(opened.plan, options.smoothing, moving_head, &mut frames, basins);
+        }
+        Ok(frames)
+    }
+
+    /// Solves each frame, in as many passes as the rig's relaxations need.
+    pub(crate) fn solve_unsmoothed(
+        &self,
+        opened: &Opened,
+        range: Range<usize>,
+        progress: &Progress,
+    ) -> Result<(Vec<Solved>, Vec<Basin>)> {
+        let options = &self.options;
         let (mut frames, mut basins) =
             self.solve_frames(opened, range.clone(), &|_| None, progress)?;
         if let Some(prepared) = &self.relaxed {
@@ -266,11 +289,7 @@ impl<'a> Fitter<'a> {
                 }
             }
         }
-        if options.smoothing > 0.0 {
-            let moving_head = options.head == HeadMotion::Solve;
-            smoothing::smooth(opened.plan, options.smoothing, moving_head, &mut frames, basins);
-        }
-        Ok(frames)
+        Ok((frames, basins))
     }
 
     /// Solves each frame by itself, and keeps the basins if they will be smoothed.

@@ -31,14 +31,21 @@ mod probes;
 mod relaxed;
 mod result;
 mod simd;
+mod single;
 mod smoothing;
 mod state;
 mod windows;
 
+#[doc(hidden)]
+pub use controls::{regularization, roles};
 pub use correspondence::{check_mesh_take, refuse_clouds};
 pub use diagnosis::{Diagnosis, GapTrack, Term, WorstFrame};
 pub use fitter::{Fitter, fit};
+#[doc(hidden)]
+pub use markers::neutral::neutral_frame;
 pub use options::{
     EyeOptions, FitOptions, GazeOptions, GazeSource, HeadMotion, Initial, MarkerOptions, Solver,
 };
 pub use result::{Fit, Role};
+#[doc(hidden)]
+pub use single::Frames;

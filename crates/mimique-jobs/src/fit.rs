@@ -1,13 +1,17 @@
 //! Fits a rig to takes on disk.
 
+mod file;
+pub(crate) mod recipe;
+
 use std::path::{Path, PathBuf};
 
 use mimique_core::{Error, Result, WarningKind, Warnings};
 use mimique_fit::{Diagnosis, Fit, FitOptions, Fitter, GazeSource, Initial};
 use mimique_formats::{marker_map, mask};
-use mimique_rig::{Rig, Take, TakeKind};
+use mimique_rig::{Rate, Rig, Take, TakeKind, Units};
 use mimique_track::{TrackOptions, Tracked};
 
+use self::recipe::Recipe;
 use crate::format::has_extension;
 use crate::open::{RigFile, check_aliases};
 use crate::page::Page;
@@ -48,11 +52,26 @@ pub struct FitSettings {
     pub write_mesh: Option<PathBuf>,
     /// Where to write an HTML report on all the takes. It costs a second pass over each.
     pub report: Option<PathBuf>,
+    /// A settings file whose closure splines are used, and its mask and markers unless others
+    /// are given.
+    pub places: Option<PathBuf>,
+    /// The takes' rate, whatever they say, unless the runner's settings have an input rate.
+    pub take_rate: Option<Rate>,
+    /// The takes' units, whatever they say, unless the runner's settings have units for takes.
+    pub take_units: Option<Units>,
 }
 
 impl FitSettings {
+    /// Reads a settings file, such as the studio saves. What lies on the mesh waits for the rig.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let Recipe { options, tracking, take_rate, take_units, .. } =
+            Recipe::read(path.as_ref(), None, &mut Warnings::new())?;
+        let places = Some(path.as_ref().to_owned());
+        Ok(Self { options, tracking, places, take_rate, take_units, ..Self::default() })
+    }
+
     fn inputs(&self) -> impl Iterator<Item = &Path> {
-        let files = [&self.initial_clip, &self.gaze_clip, &self.marker_map];
+        let files = [&self.initial_clip, &self.gaze_clip, &self.marker_map, &self.places];
         files.into_iter().flatten().map(PathBuf::as_path).chain(self.mask.iter().map(Path::new))
     }
 
@@ -101,9 +120,9 @@ struct Item<'a> {
 }
 
 /// One take's fit, with what was asked for besides.
-struct Solved<'a> {
-    fit: Fit,
-    diagnosis: Option<Diagnosis>,
+pub(crate) struct Solved<'a> {
+    pub fit: Fit,
+    pub diagnosis: Option<Diagnosis>,
     tracked: Option<Tracked<'a>>,
 }
 
@@ -111,6 +130,7 @@ struct Solved<'a> {
 struct Shared<'a> {
     file: &'a RigFile,
     rig_states_units: bool,
+    recipe: Recipe,
     fitter: Fitter<'a>,
     settings: &'a FitSettings,
     report: Option<(&'a Path, Page)>,
@@ -133,46 +153,33 @@ impl Runner {
     ) -> Result<Vec<Outcome>> {
         let (rig_path, first_warning) = (rig.as_ref(), self.warnings.len());
         let items = self.plan(rig_path, takes, output.as_ref(), settings)?;
-        let (file, rig_states_units) = self.rig_for_takes(rig_path)?;
+        let (mut file, rig_states_units) = self.rig_for_takes(rig_path)?;
         items.iter().try_for_each(|item| item.target.check_suits(&file))?;
-        if settings.initial_clip.is_some() {
+        if settings.initial_clip.is_some() || !file.rig.skeleton.joints.is_empty() {
             check_aliases(&file.rig, rig_path)?;
         }
-        let options = self.completed(settings, &file.rig)?;
-        let fitter = self.about(rig_path, |_, w| Fitter::new(&file.rig, &options, w))?;
+        // The clip will play on the rig with these joints driven, so it is fitted with them too.
+        self.about(rig_path, |_, w| mimique_acting::drive_joints(&mut file.rig, w))?;
+        let (recipe, file) = (self.completed(settings, &file.rig)?, &file);
+        let fitter = self.about(rig_path, |_, w| recipe.fitter(&file.rig, None, w))?;
         let report = settings.report.as_deref().map(|path| (path, Page::default()));
         let common_warnings = first_warning..self.warnings.len();
         let mut shared =
-            Shared { file: &file, rig_states_units, fitter, settings, report, common_warnings };
+            Shared { file, rig_states_units, recipe, fitter, settings, report, common_warnings };
+        let crew = self.fit_crew(output.as_ref())?;
         let outcomes =
-            self.batch(takes, listener, |runner, at| runner.fit_one(&items[at], &mut shared))?;
+            self.batch(takes, listener, |runner, at| runner.fit_one(&items[at], &mut shared));
+        if let Some(crew) = crew {
+            let page = shared.report.take().filter(|_| outcomes.is_ok()).map(|pair| pair.1);
+            crew.end_fit(page.as_ref(), (&rig_path.to_string_lossy(), takes), settings)?;
+        }
+        let outcomes = outcomes?;
         if let Some((path, page)) = shared.report
             && outcomes.iter().any(|outcome| outcome.result.is_ok())
         {
             page.write(path, &rig_path.to_string_lossy())?;
         }
         Ok(outcomes)
-    }
-
-    /// Follows `rig` through the clouds or scans at `take`, and writes nothing.
-    ///
-    /// The clip has a key on each frame, and its head pose takes the rig into the clouds' space.
-    pub fn track(
-        &mut self,
-        rig: &Rig,
-        take: impl AsRef<Path>,
-        options: &FitOptions,
-    ) -> Result<Fit> {
-        let (path, asked) = (take.as_ref(), self.settings.clouds.replace(true));
-        let take = self.open_take(path, Some(rig));
-        self.settings.clouds = asked;
-        let take = take?;
-        self.about(path, |progress, warnings| {
-            let fitter = Fitter::new(rig, options, warnings)?;
-            let tracked =
-                Tracked::new(&fitter, &*take, &TrackOptions::default(), progress, warnings)?;
-            tracked.fit(options, progress, warnings)
-        })
     }
 
     /// Checks all that can be checked without reading a file.
@@ -206,8 +213,14 @@ impl Runner {
     }
 
     /// The options, with what their files hold.
-    fn completed(&mut self, settings: &FitSettings, rig: &Rig) -> Result<FitOptions> {
+    fn completed(&mut self, settings: &FitSettings, rig: &Rig) -> Result<Recipe> {
+        let placed = match &settings.places {
+            Some(path) => crate::session::fitting::read_recipe(self, path, rig)?,
+            None => Recipe::default(),
+        };
         let mut options = settings.options.clone();
+        options.mask = options.mask.or(placed.options.mask);
+        options.markers.map = options.markers.map.or(placed.options.markers.map);
         if let Some(spec) = &settings.mask {
             options.mask = Some(mask::read(spec, &rig.mesh, &mut self.warnings)?);
         }
@@ -225,17 +238,37 @@ impl Runner {
         if let Some(clip) = gaze {
             options.gaze.source = GazeSource::Given(Box::new(clip?));
         }
-        Ok(options)
+        let FitSettings { take_rate, take_units, .. } = *settings;
+        let (splines, tracking) = (placed.splines, settings.tracking.clone());
+        Ok(Recipe { options, splines, tracking, take_rate, take_units })
     }
 
-    fn solve<'a>(
+    /// Opens a take for `rig`, which may state its own units.
+    pub(crate) fn take_for_fit(
         &mut self,
         path: &Path,
-        take: &dyn Take,
-        shared: &Shared<'a>,
+        (rig, states_units): (&Rig, bool),
+        recipe: &Recipe,
+    ) -> Result<Box<dyn Take>> {
+        let units = self.settings.take_units.or(recipe.take_units);
+        let opened = self.take_file_with(path, Some(rig), states_units, |options| {
+            // Markers in PLY files would pass for clouds.
+            options.clouds = options.clouds.or(recipe.options.markers.map.as_ref().map(|_| false));
+            options.override_rate = options.override_rate.or(recipe.take_rate);
+            options.space.units = units.or(options.space.units);
+        });
+        Ok(opened?.take)
+    }
+
+    /// Fits one take, which messages call `path`, and diagnoses it if it `is_reported`.
+    pub(crate) fn solve<'a>(
+        &mut self,
+        (path, take): (&Path, &dyn Take),
+        fitter: &Fitter<'a>,
+        settings: &FitSettings,
+        is_reported: bool,
     ) -> Result<Solved<'a>> {
-        let (fitter, is_reported) = (&shared.fitter, shared.report.is_some());
-        let film = self.film_for_fit((path, take.info()), fitter, shared.settings)?;
+        let film = self.film_for_fit((path, take.info()), fitter, settings)?;
         if take.info().kind != TakeKind::Cloud {
             return self.about(path, |progress, warnings| {
                 let fit = fitter.fit(take, progress, warnings)?;
@@ -243,10 +276,9 @@ impl Runner {
                 Ok(Solved { diagnosis: diagnosis.transpose()?, fit, tracked: None })
             });
         }
-        let tracking = &shared.settings.tracking;
+        let tracking = &settings.tracking;
         let tracked = self.about(path, |p, w| Tracked::new(fitter, take, tracking, p, w))?;
-        let (seen, options) =
-            self.fit_with_film(film, (fitter, &tracked), shared.settings)?.unzip();
+        let (seen, options) = self.fit_with_film(film, (fitter, &tracked), settings)?.unzip();
         let options = options.unwrap_or_else(|| fitter.options().clone());
         self.about(path, |progress, warnings| {
             let fit = seen.map_or_else(|| tracked.fit(&options, progress, warnings), Ok)?;
@@ -257,14 +289,10 @@ impl Runner {
 
     fn fit_one(&mut self, item: &Item, shared: &mut Shared) -> Result<Written> {
         let (rig, first_warning) = (&shared.file.rig, self.warnings.len());
-        let asked = self.settings.clouds;
-        // Markers in PLY files would pass for clouds.
-        self.settings.clouds =
-            asked.or(shared.fitter.options().markers.map.as_ref().map(|_| false));
-        let take = self.take_file(item.take, Some(rig), shared.rig_states_units);
-        self.settings.clouds = asked;
-        let take = take?.take;
-        let Solved { fit, diagnosis, tracked } = self.solve(item.take, &*take, shared)?;
+        let take = self.take_for_fit(item.take, (rig, shared.rig_states_units), &shared.recipe)?;
+        let is_reported = shared.report.is_some();
+        let Solved { fit, diagnosis, tracked } =
+            self.solve((item.take, &*take), &shared.fitter, shared.settings, is_reported)?;
         let mut written = self.write_clip(&item.target, &fit.clip, Some(shared.file))?;
         written.rate_assumed = take.info().rate.is_none() && take.info().times.is_empty();
         match &item.map {

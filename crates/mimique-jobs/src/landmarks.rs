@@ -55,11 +55,22 @@ impl Runner {
     /// Surveys a source and a target, in that order, with any landmark file `given`.
     pub(crate) fn survey_both(
         &mut self,
+        source: (&Path, &Rig),
+        target: (&Path, &Rig),
+        given: Option<&Path>,
+    ) -> Result<[Survey; 2]> {
+        let landmarks = self.read_landmarks(given, target.1, Some(source.1))?;
+        self.survey_pair(source, target, given, landmarks)
+    }
+
+    /// As [`Runner::survey_both`], with the landmarks in hand. `given` is where they came from.
+    pub(crate) fn survey_pair(
+        &mut self,
         (source_path, source): (&Path, &Rig),
         (target_path, target): (&Path, &Rig),
         given: Option<&Path>,
+        [on_target, on_source]: [Landmarks; 2],
     ) -> Result<[Survey; 2]> {
-        let [on_target, on_source] = self.read_landmarks(given, target, Some(source))?;
         let source = self.survey(source_path, source, given, &on_source)?;
         let target = self.survey(target_path, target, given, &on_target)?;
         // A known name that only one head has is no fault, as in a file of all 68 points.
@@ -70,13 +81,13 @@ impl Runner {
                 .collect()
         };
         let unpaired = [alone(&on_target, &source), alone(&on_source, &target)].concat();
-        if let Some(given) = given.filter(|_| !unpaired.is_empty()) {
+        if !unpaired.is_empty() {
             let message = format!(
                 "these landmarks are on one head only, and are not used: {}; check their \
                  spelling, or give each in both \"target\" and \"source\"",
                 unpaired.join(", ")
             );
-            self.warnings.push_for(given, WarningKind::Unmatched, message);
+            self.warnings.push_for(given.unwrap_or(target_path), WarningKind::Unmatched, message);
         }
         Ok([source, target])
     }
@@ -132,7 +143,7 @@ impl Runner {
 }
 
 /// The landmarks of a section, under their canonical names.
-fn named(section: Section) -> Result<Landmarks> {
+pub(crate) fn named(section: Section) -> Result<Landmarks> {
     let has = |name: &str| section.iter().any(|entry| entry.0 == name);
     if has("68") && has("67") && !has("0") {
         return Err(Error::input("the points are numbered from 1 to 68", "number them from 0"));

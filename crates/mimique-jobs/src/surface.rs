@@ -2,8 +2,8 @@
 
 mod frames;
 mod rest;
-mod shapes;
-mod tool;
+pub(crate) mod shapes;
+pub(crate) mod tool;
 
 use std::path::{Path, PathBuf};
 
@@ -22,7 +22,7 @@ use crate::{Runner, Written};
 
 /// A single pose that is turned less than this from rest keeps its plain offsets. Frames always
 /// turn the rest mesh, since a threshold would show as a jump.
-const LEAST_TURN_DEGREES: f64 = 10.0;
+pub(crate) const LEAST_TURN_DEGREES: f64 = 10.0;
 
 /// What [`Runner::bandage`] and [`Runner::relax`] work on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -81,11 +81,14 @@ impl Runner {
         settings: &SurfaceSettings,
         tool: Tool,
     ) -> Result<Written> {
-        let content = Content::of(input)?;
+        let content = self.allowing(|_| Content::of(input))?;
         let is_take = matches!(content, Content::Take(_));
         if matches!(content, Content::Clip(_)) || is_take && !settings.shapes.is_empty() {
             let wanted = if is_take { "a rig" } else { "a mesh, a rig or a take" };
             return Err(content.is_not(wanted, input));
+        }
+        if !is_take && self.settings.range.is_some() {
+            return Err(Error::usage("--range doesn't apply to a file that is no take", "drop it"));
         }
         let choices = if is_take { TAKE } else { RIG };
         let target = choices.target(output, self.settings.format, &stem(input))?;

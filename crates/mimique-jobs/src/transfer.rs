@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 
 use mimique_core::{Error, Result, WarningKind};
 use mimique_formats::mask;
+use mimique_landmarks::Survey;
 pub use mimique_rig::vocabulary::ExpressionSet;
 use mimique_rig::vocabulary::add_expressions;
 use mimique_rig::{Rig, Shape};
 use mimique_rigging::{Pairing, RiggingOptions, Twin, rig_head};
-use mimique_sculpt::examples::{ExampleOptions, refine};
+use mimique_sculpt::examples::{Example, ExampleOptions, refine};
 
 use crate::open::RigFile;
 use crate::save::RIG;
@@ -68,6 +69,27 @@ impl TransferSettings {
     }
 }
 
+/// What shapes a transfer besides its two heads.
+pub(crate) struct Extras<'a> {
+    pub options: &'a RiggingOptions,
+    pub examples: &'a [Example],
+    pub add: &'a [ExpressionSet],
+}
+
+/// Such a head can't be given joints: a skinned mesh no longer follows the animation of its node.
+pub(crate) fn is_animated(head: &RigFile) -> bool {
+    head.document.as_ref().is_some_and(|document| !document.animation_names().is_empty())
+}
+
+/// Fails if the template at `path` has nothing to give.
+pub(crate) fn check_template((path, rig): (&Path, &Rig)) -> Result<()> {
+    if rig.graph.controls().len() > 0 {
+        return Ok(());
+    }
+    let advice = "name the rig first and the head second, or give a pose with --sculpt";
+    Err(Error::input("it has no controls to transfer", advice).in_file(path))
+}
+
 impl Runner {
     /// Writes `head` with the controls of `rig`. All else in a glTF or VRM head is kept.
     ///
@@ -93,25 +115,13 @@ impl Runner {
         let surveys = (twin.is_none() || settings.write_landmarks.is_some())
             .then(|| self.survey_both((rig, &template), (head, &file.rig), given))
             .transpose()?;
-        let pairing = match (&twin, &surveys) {
-            (Some(twin), _) => Pairing::Same(twin),
-            (None, Some([template, head])) => Pairing::Surveyed { template, head },
-            (None, None) => unreachable!("heads that aren't twins are surveyed"),
-        };
         if let Some(given) = given.filter(|_| surveys.is_none()) {
             let message = "the head has the rig's own topology, so landmarks aren't needed";
             self.warnings.push_for(given, WarningKind::Dropped, message);
         }
-        let mut rigged = self.about(head, |progress, warnings| {
-            let mut rigged = rig_head(&template, &file.rig, pairing, &options, progress, warnings)?;
-            if !examples.is_empty() {
-                refine(&mut rigged, &examples, &ExampleOptions::default(), progress, warnings)?;
-            }
-            if !settings.add.is_empty() {
-                add_expressions(&mut rigged, &settings.add, warnings)?;
-            }
-            Ok(rigged)
-        })?;
+        let extras = Extras { options: &options, examples: &examples, add: &settings.add };
+        let pairing = (twin.as_ref(), surveys.as_ref());
+        let mut rigged = self.rigged(&template, (head, &file.rig), pairing, extras)?;
         if settings.sculpt.is_some() {
             rigged = sculpted(&rigged, &file.rig);
         }
@@ -124,6 +134,31 @@ impl Runner {
             written.files.push(path.clone());
         }
         Ok(written)
+    }
+
+    /// `head` with the controls of `template`, given their twinning or else their surveys.
+    pub(crate) fn rigged(
+        &mut self,
+        template: &Rig,
+        (path, head): (&Path, &Rig),
+        pairing: (Option<&Twin>, Option<&[Survey; 2]>),
+        Extras { options, examples, add }: Extras,
+    ) -> Result<Rig> {
+        let pairing = match pairing {
+            (Some(twin), _) => Pairing::Same(twin),
+            (None, Some([template, head])) => Pairing::Surveyed { template, head },
+            (None, None) => unreachable!("heads that aren't twins are surveyed"),
+        };
+        self.about(path, |progress, warnings| {
+            let mut rigged = rig_head(template, head, pairing, options, progress, warnings)?;
+            if !examples.is_empty() {
+                refine(&mut rigged, examples, &ExampleOptions::default(), progress, warnings)?;
+            }
+            if !add.is_empty() {
+                add_expressions(&mut rigged, add, warnings)?;
+            }
+            Ok(rigged)
+        })
     }
 
     fn transfer_target(
@@ -160,9 +195,7 @@ impl Runner {
         options.include.extend(settings.sculpt.as_ref().map(|_| inputs::SCULPT_CONTROL.to_owned()));
         options.exclude.clone_from(&settings.exclude);
         options.replace = settings.replace;
-        // A skinned mesh no longer follows the animation of its node.
-        options.bake_joints =
-            head.document.as_ref().is_some_and(|d| !d.animation_names().is_empty());
+        options.bake_joints = is_animated(head);
         if let Some(spec) = &settings.mask {
             options.mask = Some(mask::read(spec, &head.rig.mesh, &mut self.warnings)?);
         }

@@ -4,6 +4,7 @@
 //! That is exact however lopsided the face is. Any other piece is paired by distance.
 
 mod compare;
+pub(crate) mod halves;
 mod nearest;
 mod walk;
 

@@ -8,7 +8,7 @@
 
 mod gaps;
 mod layout;
-mod neutral;
+pub(crate) mod neutral;
 
 use std::ops::Range;
 

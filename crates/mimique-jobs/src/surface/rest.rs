@@ -23,6 +23,7 @@ impl Runner {
             rig_units: shared.map(|space| space.units),
             rig_axes: shared.map(|space| space.axes),
             offline: self.settings.offline,
+            allowed_folders: self.settings.allowed_folders.clone(),
             ..Settings::default()
         };
         let settings = std::mem::replace(&mut self.settings, own);

@@ -28,7 +28,7 @@ pub(super) fn select(rig: &Rig, patterns: &[String]) -> Result<Vec<usize>> {
 }
 
 /// The rig's shapes, with `edit` applied to the `chosen` ones.
-pub(super) fn edited(
+pub(crate) fn edited(
     rig: &Rig,
     chosen: &[usize],
     edit: &Edit,

@@ -8,20 +8,21 @@ use mimique_mesh::{Mesh, Patch, RelaxOptions, Relaxer};
 use mimique_sculpt::bandage::{Bandage, BandageOptions};
 
 /// A tool and its options.
-#[derive(Clone, Copy)]
-pub(super) enum Tool {
+#[derive(Clone, Copy, Debug)]
+pub enum Tool {
     /// A bandage of offsets from the rest mesh.
     Offsets(BandageOptions),
     /// A bandage of positions.
     Positions(BandageOptions),
+    /// A relaxation towards the rest mesh.
     Relax(RelaxOptions),
 }
 
 /// A prepared tool, which changes a pose in place.
-pub(super) type Edit<'a> = Box<dyn Fn(&mut [Vec3]) + Send + Sync + 'a>;
+pub(crate) type Edit<'a> = Box<dyn Fn(&mut [Vec3]) + Send + Sync + 'a>;
 
 /// A region of a mesh.
-pub(super) struct Region<'a> {
+pub(crate) struct Region<'a> {
     /// The rest mesh, or the input if there is none.
     pub mesh: &'a Mesh,
     pub weld: Vec<u32>,
@@ -31,7 +32,14 @@ pub(super) struct Region<'a> {
 }
 
 impl Tool {
-    pub fn prepare<'a>(self, region: Region<'a>) -> Result<Edit<'a>> {
+    pub(crate) fn validate(self) -> Result<()> {
+        match self {
+            Self::Offsets(options) | Self::Positions(options) => options.validate(),
+            Self::Relax(options) => options.validate(),
+        }
+    }
+
+    pub(crate) fn prepare<'a>(self, region: Region<'a>) -> Result<Edit<'a>> {
         let Region { mesh, mut weld, mask, least_turn } = region;
         if mesh.polygons.is_empty() {
             let advice = "export it with its faces, or name a mesh that has them with --rest";
@@ -56,7 +64,7 @@ impl Tool {
 }
 
 /// Parts the copies in `weld` that are apart in `pose`, as lips that only touch at rest are.
-pub(super) fn part(weld: &mut [u32], pose: &[Vec3]) {
+pub(crate) fn part(weld: &mut [u32], pose: &[Vec3]) {
     let mut leavers = BTreeMap::new();
     for ((first, point), vertex) in weld.iter_mut().zip(pose).zip(0..) {
         if *point != pose[*first as usize] {

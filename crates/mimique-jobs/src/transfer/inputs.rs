@@ -19,6 +19,14 @@ impl Runner {
         Self { warnings: Warnings::new(), ..self.clone() }
     }
 
+    /// As [`Runner::aside`], without the settings that are the template's alone.
+    pub(crate) fn for_head(&self) -> Self {
+        let mut reader = self.aside();
+        let settings = &mut reader.settings;
+        (settings.setup, settings.rig_units, settings.rig_axes) = (None, None, None);
+        reader
+    }
+
     /// Reads the template and the head at once. A `sculpt` becomes one more control of the template.
     pub(super) fn open_transfer(
         &mut self,
@@ -26,9 +34,7 @@ impl Runner {
         head: &Path,
         sculpt: Option<&Path>,
     ) -> Result<(Rig, RigFile)> {
-        let (mut for_rig, mut for_head) = (self.aside(), self.aside());
-        let settings = &mut for_head.settings;
-        (settings.setup, settings.rig_units, settings.rig_axes) = (None, None, None);
+        let (mut for_rig, mut for_head) = (self.aside(), self.for_head());
         let (template, head) =
             rayon::join(|| for_rig.open_template(rig, sculpt), || for_head.rig_file(head));
         self.warnings.absorb(for_rig.warnings, None);
@@ -39,11 +45,7 @@ impl Runner {
     fn open_template(&mut self, path: &Path, sculpt: Option<&Path>) -> Result<Rig> {
         let mut rig = self.rig_for_takes(path)?.0.rig;
         let Some(sculpt) = sculpt else {
-            if rig.graph.controls().len() == 0 {
-                let advice = "name the rig first and the head second, or give a pose with --sculpt";
-                return Err(Error::input("it has no controls to transfer", advice).in_file(path));
-            }
-            return Ok(rig);
+            return super::check_template((path, &rig)).map(|()| rig);
         };
         let posed = self.open_pose(sculpt, &rig)?.mesh;
         let twin = Twin::find(&rig.mesh, &posed).ok_or_else(|| {

@@ -11,6 +11,8 @@ use clap::ValueEnum;
 use crate::cli::console::Console;
 use crate::cli::flags::{Naming, Reading, Up, Writing, pattern};
 use crate::cli::gaze_flags::GazeFlags;
+use crate::cli::shard_flag::Sharding;
+use crate::cli::typed::{Typed, replace_list};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Head {
@@ -40,11 +42,17 @@ enum Method {
   mimique fit head.glb markers.c3d --write-markers map.json -o curves.json
   mimique fit head.glb clouds/ --write-mesh take.pc2 -o curves.csv")]
 pub struct Args {
+    // It must come first, since each later field takes its own flags out of the matches.
+    #[command(flatten)]
+    typed: Typed,
     /// A glTF, GLB or VRM file, a folder of OBJ or PLY shapes, builtin:human or builtin:macaque
     rig: PathBuf,
     /// Caches (PC2, MDD, NumPy), folders of OBJ or PLY frames or clouds, or markers (TRC, C3D)
     #[arg(value_name = "TAKE", required = true)]
     takes: Vec<PathBuf>,
+    /// Start from a settings file, such as the studio saves. Flags override what it says
+    #[arg(long, value_name = "FILE.toml")]
+    settings: Option<PathBuf>,
     /// Plain bounded least squares on the vertices, with no other term and no smoothing
     #[arg(long)]
     exact: bool,
@@ -71,7 +79,11 @@ pub struct Args {
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
+    stretch: crate::cli::flags::Stretch,
+    #[command(flatten)]
     spaces: Spaces,
+    #[command(flatten)]
+    sharding: Sharding,
 }
 
 #[derive(clap::Args)]
@@ -198,33 +210,35 @@ fn weighted(text: &str) -> std::result::Result<(String, f64), String> {
 }
 
 impl Terms {
-    fn apply(self, settings: &mut FitSettings) {
+    fn apply(self, typed: &Typed, settings: &mut FitSettings) {
         settings.mask = self.mask;
         let options = &mut settings.options;
-        options.vertex_weight = self.vertex_weight;
-        options.shape_weight = self.shape_weight;
-        options.shape_angle_degrees = self.shape_angle;
-        options.closure_weight = self.closure_weight;
-        options.closure_distance_mm = self.closure_distance;
-        options.smoothing = self.smoothing;
-        options.iterations = self.iterations;
-        options.solver = match self.solver {
+        typed.set("vertex_weight", &mut options.vertex_weight, self.vertex_weight);
+        typed.set("shape_weight", &mut options.shape_weight, self.shape_weight);
+        typed.set("shape_angle", &mut options.shape_angle_degrees, self.shape_angle);
+        typed.set("closure_weight", &mut options.closure_weight, self.closure_weight);
+        typed.set("closure_distance", &mut options.closure_distance_mm, self.closure_distance);
+        typed.set("smoothing", &mut options.smoothing, self.smoothing);
+        typed.set("iterations", &mut options.iterations, self.iterations);
+        let solver = match self.solver {
             Method::Auto => Solver::Auto,
             Method::General => Solver::General,
         };
+        typed.set("solver", &mut options.solver, solver);
     }
 }
 
 impl Controls {
-    fn apply(self, settings: &mut FitSettings) {
+    fn apply(self, typed: &Typed, settings: &mut FitSettings) {
         let options = &mut settings.options;
-        options.include = self.include;
-        options.exclude = self.exclude;
-        options.sharp = self.sharp;
-        options.regularization = self.regularize;
-        options.initial_weight = self.initial_weight;
+        replace_list(&mut options.include, self.include);
+        replace_list(&mut options.exclude, self.exclude);
+        replace_list(&mut options.sharp, self.sharp);
+        // The last rule that matches a control wins.
+        options.regularization.extend(self.regularize);
+        typed.set("initial_weight", &mut options.initial_weight, self.initial_weight);
         match self.initial.to_str() {
-            Some("zero") => options.initial = Initial::Zero,
+            Some("zero") => typed.set("initial", &mut options.initial, Initial::Zero),
             Some("prefit") => options.initial = Initial::Prefit,
             _ => settings.initial_clip = Some(self.initial),
         }
@@ -236,27 +250,33 @@ impl Args {
         let files = &mut runner.settings;
         let output = self.writing.apply(files);
         self.naming.apply(files);
+        self.stretch.apply(files);
         self.reading.apply(files);
+        self.sharding.apply(files);
         files.rig_units = self.spaces.rig_units;
         files.take_units = self.spaces.take_units;
         files.rig_axes = self.spaces.rig_up.map(Axes::from);
         files.take_axes = self.spaces.take_up.map(Axes::from);
         files.clouds = self.clouds.cloud.then_some(true);
 
-        let mut settings = FitSettings::default();
-        self.terms.apply(&mut settings);
-        self.controls.apply(&mut settings);
-        self.gaze.apply(&mut settings);
-        settings.options.exact = self.exact;
-        settings.options.head = match self.head {
+        let typed = &self.typed;
+        let mut settings = self.settings.map(FitSettings::read).transpose()?.unwrap_or_default();
+        self.terms.apply(typed, &mut settings);
+        self.controls.apply(typed, &mut settings);
+        self.gaze.apply(typed, &mut settings);
+        let (options, tracking) = (&mut settings.options, &mut settings.tracking);
+        options.exact |= self.exact;
+        let head = match self.head {
             Head::Solve => HeadMotion::Solve,
             Head::Fixed => HeadMotion::Fixed,
         };
-        settings.options.markers.neutral_frame = self.markers.neutral_frame;
+        typed.set("head", &mut options.head, head);
+        let neutral_frame = &mut options.markers.neutral_frame;
+        *neutral_frame = self.markers.neutral_frame.or(*neutral_frame);
+        tracking.brightness &= !self.clouds.no_brightness;
+        tracking.components = self.clouds.components.map(usize::from).or(tracking.components);
         settings.marker_map = self.markers.markers;
         settings.write_markers = self.markers.write_markers;
-        settings.tracking.brightness = !self.clouds.no_brightness;
-        settings.tracking.components = self.clouds.components.map(usize::from);
         settings.write_mesh = self.clouds.write_mesh;
         settings.report = self.report;
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::cli::typed::Typed;
 use crate::fit::GazeSource;
 use crate::jobs::FitSettings;
 use clap::ValueEnum;
@@ -48,19 +49,23 @@ pub struct GazeFlags {
 }
 
 impl GazeFlags {
-    pub fn apply(self, settings: &mut FitSettings) {
+    pub fn apply(self, typed: &Typed, settings: &mut FitSettings) {
         settings.gaze_from_images = self.gaze_from.as_ref().is_some_and(|from| from == "images");
         settings.gaze_clip = self.gaze_from.filter(|_| !settings.gaze_from_images);
         let gaze = &mut settings.options.gaze;
-        gaze.source = match self.gaze {
+        let source = match self.gaze {
             Source::Auto => GazeSource::Auto,
             Source::Fit => GazeSource::Fit,
             Source::Measure => GazeSource::Measure,
         };
-        gaze.left.max_degrees = self.left_eye_angles.unwrap_or_default();
-        gaze.right.max_degrees = self.right_eye_angles.unwrap_or_default();
-        gaze.left.controls = self.left_eye_controls.unwrap_or_default();
-        gaze.right.controls = self.right_eye_controls.unwrap_or_default();
+        typed.set("gaze", &mut gaze.source, source);
+        for (eye, angles, controls) in [
+            (&mut gaze.left, self.left_eye_angles, self.left_eye_controls),
+            (&mut gaze.right, self.right_eye_angles, self.right_eye_controls),
+        ] {
+            eye.max_degrees = angles.unwrap_or(eye.max_degrees);
+            eye.controls = controls.unwrap_or(std::mem::take(&mut eye.controls));
+        }
     }
 }
 

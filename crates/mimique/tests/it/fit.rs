@@ -31,6 +31,29 @@ fn exact_recovers_planted_weights_and_head_pose() {
 }
 
 #[test]
+fn a_settings_file_does_what_its_flags_do_and_yields_to_those_that_are_typed() {
+    let desk = Desk::new();
+    desk.write("mask.json", format!("{:?}", (0..60).collect::<Vec<_>>()));
+    let settings = "head = 'fixed'\nshape_weight = 3\ninitial_weight = 0.5\ninput_fps = 15\n\
+                    exclude = ['jawOpen']\n[regularize]\n'mouth*' = 2\n[mask]\n0-59 = 1\n";
+    desk.write("fit.toml", settings);
+    let clip = |flags: &str| {
+        desk.run(&format!("fit rig take.pc2 {flags} -o fitted.csv"));
+        desk.text("fitted.csv")
+    };
+    let shared = "--shape-weight 3 --regularize mouth*=2 --mask mask.json";
+    let same = "--head fixed --initial-weight 0.5 --input-fps 15 --exclude jawOpen";
+    assert_eq!(clip("--settings fit.toml"), clip(&format!("{shared} {same}")));
+    // These are the flags' defaults, and still outrank the file.
+    let typed = "--head solve --initial-weight 0 --input-fps 60 --exclude *_R";
+    assert_eq!(clip(&format!("--settings fit.toml {typed}")), clip(&format!("{shared} {typed}")));
+
+    desk.write("bad.toml", "\nshape_wieght = 2");
+    let words = ["bad.toml", "line 2", "shape_weight"];
+    desk.refuses(1, "fit rig take.pc2 --settings bad.toml -o a.csv", &words);
+}
+
+#[test]
 fn a_fixed_head_has_no_pose() {
     let table = fitted(&Desk::new(), "rig take.pc2 --head fixed");
     assert_eq!(table.names.len(), 5);

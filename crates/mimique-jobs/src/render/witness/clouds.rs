@@ -57,7 +57,7 @@ impl Runner {
             content @ Content::Take(_) if !path.is_file() => match self.witnessed(path, None, None)
             {
                 Ok(clouds) if clouds.info().kind == TakeKind::Cloud => Ok(Some(clouds)),
-                Err(error) if !matches!(Capture::of(path), Ok(None)) => Err(error),
+                Err(error) if !matches!(self.capture_of(path), Ok(None)) => Err(error),
                 // It may as well be a rig that lacks its neutral.
                 _ => {
                     let error = content.is_not("a rig", path);
@@ -76,12 +76,11 @@ impl Runner {
         rig: Option<&Rig>,
         known: Option<bool>,
     ) -> Result<Clouds> {
-        let own = self.settings.clone();
-        // The film's rate says less about a take's than the clip does.
-        (self.settings.rate, self.settings.clouds) = (None, known.or(own.clouds));
-        let capture = Capture::of(path);
-        let opened = self.take_file(path, rig, true);
-        self.settings = own;
+        let capture = self.capture_of(path);
+        let opened = self.take_file_with(path, rig, true, |options| {
+            // The film's rate says less about a take's than the clip does.
+            (options.fallback_rate, options.clouds) = (None, known.or(options.clouds));
+        });
         Ok(Clouds { path: path.into(), capture: capture?, take: opened?.take, rate: Rate::DEFAULT })
     }
 }
