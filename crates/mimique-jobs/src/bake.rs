@@ -9,7 +9,7 @@ use crate::open::RigFile;
 use crate::target::{Choices, Target, stem};
 use crate::{Format, Runner, Written};
 
-const BAKED: Choices = Choices {
+pub(crate) const BAKED: Choices = Choices {
     what: "a moving mesh",
     families: &[Format::CACHES, Format::MESHES, Format::SCENES, Format::PICTURES],
     in_folder: Format::Obj,
@@ -19,7 +19,7 @@ impl Runner {
     /// Plays `clip` on `rig`, head pose included.
     ///
     /// `output` is a cache or a folder of frames, in the rig's vertex order and
-    /// units, or else an animated glTF or a contact sheet.
+    /// units, or else an animated scene or a contact sheet.
     pub fn bake(
         &mut self,
         rig: impl AsRef<Path>,
@@ -29,8 +29,9 @@ impl Runner {
         let (rig, clip_path) = (rig.as_ref(), clip.as_ref());
         let target = BAKED.target(output.as_ref(), self.settings.format, &stem(clip_path))?;
         self.guard(Some(rig), [clip_path]).claim(&target, clip_path)?;
-        let rig = self.rig_for_clips(rig)?;
+        let mut rig = self.rig_for_clips(rig)?;
         let clip = self.open_clip(clip_path)?;
+        rig.follow_joints(&clip)?;
         self.play(&rig, &clip, clip_path, &target)
     }
 

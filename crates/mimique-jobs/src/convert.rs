@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, Warnings};
 use mimique_fit::check_mesh_take;
-use mimique_formats::gltf::Document;
 use mimique_formats::nifti;
 use mimique_rig::{TakeKind, mirror};
 
-use crate::content::Content;
+use crate::caches;
+use crate::content::{Content, FBX_TAKE};
 use crate::save::{RIG, TAKE, needs_rig};
+use crate::scene::{Scene, SceneKind};
 use crate::target::{Choices, Target, stem};
 use crate::{Format, Runner, Written};
 
@@ -48,19 +49,51 @@ impl Runner {
             let target = choices.target(output, format, &name)?;
             guard.claim(&target, input).map(|()| target)
         };
-        match Content::of(input)? {
+        if let Some(list) = self.settings.pose_list.clone() {
+            return self.convert_poses((input, &list), rig, &target(&RIG)?);
+        }
+        let content = self.allowing(|_| Content::of(input))?;
+        let is_take =
+            matches!(content, Content::Take(_)) || content == Content::Meshes && rig.is_some();
+        refuse_flags(
+            "a file that is no take",
+            &[("--range", self.settings.range.is_some() && !is_take)],
+        )?;
+        let has_objects = caches::is_own(content) || content == FBX_TAKE || rig.is_some();
+        refuse_flags(
+            "this format",
+            &[("--object", !self.settings.objects.is_empty() && !has_objects)],
+        )?;
+        // A cache that holds faces serves as a mesh, for a format that holds only that.
+        let suits = |choices: &Choices| choices.target(output, format, &name).is_ok();
+        match content {
+            caches::ALEMBIC | caches::USD_TAKE | FBX_TAKE
+                if !suits(&TAKE) && suits(&RIG) && self.settings.range.is_none() =>
+            {
+                self.convert_rig(input, rig, &target(&RIG)?)
+            }
             Content::Take(_) => self.convert_take(input, rig, &target(&TAKE)?),
             Content::Clip(_) => self.convert_clip(input, rig, &target(&PLAYED)?),
             Content::Meshes if rig.is_some() => self.convert_take(input, rig, &target(&TAKE)?),
-            Content::Gltf => {
-                let document = Document::open(input)?;
+            Content::Scene(kind) => {
+                let document = self.allowing(|_| Scene::open(kind, input))?;
                 let is_animated = !document.animation_names().is_empty();
                 if is_animated && (rig.is_some() || !document.has_mesh()) {
                     self.convert_clip(input, rig, &target(&PLAYED)?)
                 } else if is_animated {
+                    let is_converted = |target: &Target| {
+                        SceneKind::of_format(target.format).is_some_and(|own| own != kind)
+                    };
                     let choices =
                         Choices { what: "an animated rig", in_folder: Format::Obj, ..PLAYED };
-                    self.convert_animated(input, &target(&choices)?)
+                    let target = target(&choices)?;
+                    // Another format can't keep the animation as it is, but can play it as a clip.
+                    let settings = self.settings.clone();
+                    let plays = || document.read_clip(&settings, &mut Warnings::new()).is_ok();
+                    match is_converted(&target) && plays() {
+                        true => self.convert_clip(input, Some(input), &target),
+                        false => self.convert_animated(input, &target),
+                    }
                 } else {
                     self.convert_rig(input, rig, &target(&RIG)?)
                 }
@@ -72,6 +105,20 @@ impl Runner {
     fn refuse_clip_flags(&self, what: &str) -> Result<()> {
         let settings = &self.settings;
         refuse_flags(what, &[("--mirror", settings.mirror), ("--map", settings.name_map.is_some())])
+    }
+
+    /// Makes controls of the poses in `input`, on `rig` or else on its own mesh.
+    fn convert_poses(
+        &mut self,
+        (input, list): (&Path, &Path),
+        rig: Option<&Path>,
+        target: &Target,
+    ) -> Result<Written> {
+        self.refuse_clip_flags("a list of poses")?;
+        let (mut file, clip) = (self.rig_file(rig.unwrap_or(input))?, self.open_clip(input)?);
+        target.check_suits(&file)?;
+        self.about(list, |_, warnings| crate::poses::add(&mut file.rig, &clip, list, warnings))?;
+        self.write_rig(target, &file)
     }
 
     fn convert_rig(
@@ -91,11 +138,12 @@ impl Runner {
     fn convert_animated(&mut self, input: &Path, target: &Target) -> Result<Written> {
         let settings = &self.settings;
         let edits_clip = settings.mirror
+            || caches::is_rewritten(input, target.format)
             || settings.name_map.is_some()
             || settings.animation.is_some()
             || settings.rate.or(settings.input_rate).is_some();
         let is_clip = target.format.is_in(Format::CLIPS);
-        if is_clip && settings.name_map.is_none() {
+        if is_clip && settings.name_map.is_none() && !target.format.is_in(Format::ANIMS) {
             self.convert_clip(input, None, target)
         } else if is_clip || edits_clip || target.format.is_in(Format::CACHES) {
             self.convert_clip(input, Some(input), target)
@@ -111,7 +159,8 @@ impl Runner {
         target: &Target,
     ) -> Result<Written> {
         if let Some(rig) = rig {
-            let (file, clip) = (self.rig_for_clips(rig)?, self.open_clip(input)?);
+            let (mut file, clip) = (self.rig_for_clips(rig)?, self.open_clip(input)?);
+            file.follow_joints(&clip)?;
             return self.play(&file, &clip, input, target);
         }
         if !target.format.is_in(Format::CLIPS) {

@@ -169,14 +169,14 @@ pub(super) fn head_node(document: &mut Document, model: &Model) -> usize {
 }
 
 /// An animation in the making, whose samplers all share one list of times.
-struct Channels<'a> {
-    document: &'a mut Document,
-    json: Value,
-    times: usize,
+pub(super) struct Channels<'a> {
+    pub document: &'a mut Document,
+    pub json: Value,
+    pub times: usize,
 }
 
 impl Channels<'_> {
-    fn add<T: bytemuck::Pod>(&mut self, node: usize, path: &str, values: &[T]) {
+    pub fn add<T: bytemuck::Pod>(&mut self, node: usize, path: &str, values: &[T]) {
         let output = self.document.append_accessor(values, [FLOAT, size_of::<T>() / 4], None);
         let sampler = json!({ "input": self.times, "output": output, "interpolation": "LINEAR" });
         let sampler = push(&mut self.json, "samplers", sampler);

@@ -15,7 +15,8 @@ use super::model::Model;
 use super::names::target_names;
 use super::read::{file_space, memory_from};
 use super::scene::{Scene, Trs, compose, trs};
-use super::{Document, stored_clip, vrm};
+use super::{Document, stored_clip, vrm, vrma};
+use crate::joint_curves;
 
 /// A head that turns about its neck follows an arc, so it gets keys at least this often.
 const HEAD_FPS: f64 = 30.0;
@@ -31,6 +32,9 @@ pub fn read_clip(
     let mut found = Warnings::new();
     let clip = choose(document, animation, &mut found).and_then(|index| {
         let json = &document.json["animations"][index];
+        if document.is_vrm_animation() {
+            return vrma::read(document, json, &mut found).within("animation", index);
+        }
         let stored = stored_clip::load(document, json, &mut found).transpose();
         stored
             .unwrap_or_else(|| read_channels(document, json, &mut found))
@@ -72,7 +76,13 @@ fn read_channels(document: &Document, animation: &Value, warnings: &mut Warnings
     let scene = Scene::read(document)?;
     let names = target_names(document, &scene, warnings)?;
     let (mut clip, mut places) = (Clip::default(), HashMap::new());
-    let (mut motions, mut unused) = (Vec::new(), 0);
+    let (mut motions, mut unused, mut keys) = (Vec::new(), 0, 0_usize);
+    // Any number of channels may share one sampler.
+    let mut sampler_of = |channel: &Value, width: usize| {
+        let sampler = Sampler::new(document, animation, channel, width)?;
+        keys = keys.saturating_add(sampler.times.len() * width);
+        crate::clips::check_keys(keys).map(|()| sampler)
+    };
     for (index, channel) in list(animation, "channels").iter().enumerate() {
         let mut read = || {
             match target(channel)? {
@@ -81,7 +91,7 @@ fn read_channels(document: &Document, animation: &Value, warnings: &mut Warnings
                     let Some(names) = mesh.and_then(|mesh| names.get(&mesh)) else {
                         return Ok(false);
                     };
-                    let sampler = Sampler::new(document, animation, channel, names.len())?;
+                    let sampler = sampler_of(channel, names.len())?;
                     clip.rate = clip.rate.or(sampler.rate);
                     for (target, name) in names.iter().enumerate() {
                         merge(&mut clip.curves, &mut places, sampler.curve(name, target), warnings);
@@ -90,7 +100,7 @@ fn read_channels(document: &Document, animation: &Value, warnings: &mut Warnings
                 Some((node, path @ ("translation" | "rotation" | "scale"))) => {
                     document.item("nodes", node)?;
                     let width = if path == "rotation" { 4 } else { 3 };
-                    motions.push((node, path, Sampler::new(document, animation, channel, width)?));
+                    motions.push((node, path, sampler_of(channel, width)?));
                 }
                 _ => return Ok(false),
             }
@@ -102,12 +112,28 @@ fn read_channels(document: &Document, animation: &Value, warnings: &mut Warnings
         let model = Model::read(document, &mut Warnings::new())?;
         let head = head_node(document, &model)?;
         let lineage: Vec<usize> = head.into_iter().flat_map(|node| scene.lineage(node)).collect();
-        let count = motions.len();
-        motions.retain(|motion| lineage.contains(&motion.0));
-        unused += count - motions.len();
+        let place = (&scene, DAffine3::from_mat3(memory_from(file_space(document, &model)?)));
+        let mut others: Vec<_> = motions.extract_if(.., |m| !lineage.contains(&m.0)).collect();
         clip.rate = clip.rate.or(motions.iter().find_map(|motion| motion.2.rate));
         if !motions.is_empty() {
-            clip.head = head_keys(document, &model, &lineage, &motions, warnings)?;
+            clip.head = node_keys(document, place, &lineage, &motions, warnings)?;
+        }
+        others.sort_by_key(|motion| motion.0);
+        for own in others.chunk_by(|a, b| a.0 == b.0) {
+            let lineage: Vec<usize> = scene.lineage(own[0].0).collect();
+            let joint = model.joint_nodes.iter().position(|&node| node == lineage[0]);
+            let Some(joint) = joint.filter(|_| head.is_none_or(|h| lineage.contains(&h))) else {
+                unused += own.len();
+                continue;
+            };
+            let keys = node_keys(document, place, &lineage, own, warnings)?;
+            let (name, pivot) = (&model.rig.skeleton.joints[joint].name, scene.worlds[lineage[0]]);
+            let pivot = place.1.transform_point3(pivot.translation);
+            let poses = keys.iter().map(|key| (key.time, key.pose));
+            for curve in joint_curves::curves(name, pivot, poses) {
+                clip.rate = clip.rate.or(own[0].2.rate);
+                merge(&mut clip.curves, &mut places, curve, warnings);
+            }
         }
     }
     if clip.curves.is_empty() && clip.head.is_empty() {
@@ -163,12 +189,15 @@ fn head_node(document: &Document, model: &Model) -> Result<Option<usize>> {
         .or_else(|| model.scene.lineage(*joints.first()?).find(carries_all)))
 }
 
+/// A channel's node, the part of its transform that moves, and the keys.
+pub(super) type Motion<'a> = (usize, &'a str, Sampler);
+
 type Setter = Box<dyn Fn(&mut Trs, f64)>;
 
 /// The motion from rest of the first node of `lineage`, about the rig's origin.
-fn head_keys(
+pub(super) fn node_keys(
     document: &Document,
-    model: &Model,
+    (scene, memory_from_file): (&Scene, DAffine3),
     lineage: &[usize],
     motions: &[(usize, &str, Sampler)],
     warnings: &mut Warnings,
@@ -190,8 +219,7 @@ fn head_keys(
         let setters: Vec<Setter> = motions.iter().filter(|m| m.0 == node).map(setter).collect();
         chain.push((trs(&document.json["nodes"][node])?, setters));
     }
-    let memory_from_file = DAffine3::from_mat3(memory_from(file_space(document, model)?));
-    let rest_from_memory = (memory_from_file * model.scene.worlds[lineage[0]]).inverse();
+    let rest_from_memory = (memory_from_file * scene.worlds[lineage[0]]).inverse();
     let key = |time: f64| {
         let motion = chain.iter().fold(rest_from_memory, |below, (rest, setters)| {
             let mut trs = *rest;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use mimique_core::Result;
-use mimique_rig::{FaceGraph, Node, vocabulary};
+use mimique_rig::{FaceGraph, Node, Rig, vocabulary};
 
 use super::model::Model;
 
@@ -13,15 +13,26 @@ pub(super) fn build(model: &mut Model) -> Result<()> {
     for part in &model.parts {
         part.shapes.iter().for_each(|&shape| _ = meshes[shape].insert(part.mesh));
     }
-    // The face goes first among equals, so that the control is spelt as the face spells it.
     let face = &model.parts[model.face()].shapes;
+    share_controls(&mut model.rig, meshes, face, &model.defaults)
+}
+
+/// Makes the rig's graph, given the `meshes` that have each shape, and its weight at rest.
+///
+/// The shapes of the `face` go first among equals, so that controls are spelt as it spells them.
+pub fn share_controls(
+    rig: &mut Rig,
+    mut meshes: Vec<HashSet<usize>>,
+    face: &[usize],
+    defaults: &[f64],
+) -> Result<()> {
     let mut leaders: Vec<Option<usize>> = vec![None; meshes.len()];
     let mut by_meaning: HashMap<String, Vec<usize>> = HashMap::new();
     for shape in face.iter().copied().chain(0..meshes.len()) {
         if leaders[shape].is_some() {
             continue;
         }
-        let kin = by_meaning.entry(meaning(&model.rig.shapes[shape].name)).or_default();
+        let kin = by_meaning.entry(meaning(&rig.shapes[shape].name)).or_default();
         match kin.iter().find(|&&leader| meshes[leader].is_disjoint(&meshes[shape])) {
             Some(&leader) => {
                 let joined = std::mem::take(&mut meshes[shape]);
@@ -34,9 +45,9 @@ pub(super) fn build(model: &mut Model) -> Result<()> {
             }
         }
     }
-    let (shapes, mut nodes) = (&mut model.rig.shapes, Vec::new());
+    let (shapes, mut nodes) = (&mut rig.shapes, Vec::new());
     for shape in (0..shapes.len()).filter(|&shape| leaders[shape] == Some(shape)) {
-        let default = model.defaults[shape];
+        let default = defaults[shape];
         let limits = (default.min(0.0), default.max(1.0));
         let mut node = Node::control(&shapes[shape].name).with_limits(limits.0, limits.1);
         node.control.iter_mut().for_each(|control| control.default = default);
@@ -46,7 +57,7 @@ pub(super) fn build(model: &mut Model) -> Result<()> {
     for (shape, leader) in leaders.into_iter().enumerate() {
         shapes[shape].node = shapes[leader.unwrap_or(shape)].node;
     }
-    FaceGraph::new(nodes).map(|graph| model.rig.graph = graph)
+    FaceGraph::new(nodes).map(|graph| rig.graph = graph)
 }
 
 /// What is left of a name without its namespace and its way of spelling.

@@ -11,7 +11,7 @@ use mimique_rig::{FaceGraph, Node, Op, Rig, Shape};
 ///
 /// A target can't be taken out of a document, so the `earlier` stand-ins that are no longer
 /// needed are emptied.
-pub(super) fn shown<'a>(
+pub fn shown<'a>(
     rig: &'a Rig,
     earlier: &[String],
     warnings: &mut Warnings,
