@@ -29,7 +29,7 @@ pub use mesh::{Bounds, Group, Mesh};
 pub use patch::Patch;
 pub use polygons::Polygons;
 pub use ramp::ramp;
-pub use relax::{RelaxOptions, Relaxer};
+pub use relax::{RelaxOptions, RelaxScratch, Relaxer};
 pub use search::SurfaceIndex;
 pub use surface_point::SurfacePoint;
 pub use tangents::corner_tangents;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use mimique_core::{Error, Result};
 use mimique_mesh::Pose;
 
-use crate::{Curve, Rate, Start};
+use crate::{Curve, Owner, Rate, Start};
 
 /// The head's pose at one time.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,12 +41,14 @@ pub struct Interval {
     pub span: Span,
     /// What is heard.
     pub label: String,
+    /// Who placed it. If any phone is the artist's, regeneration keeps them all.
+    pub owner: Owner,
 }
 
 impl Interval {
     /// `label` from `start` to `end`.
     pub fn new(start: f64, end: f64, label: impl Into<String>) -> Self {
-        Self { span: Span { start, end }, label: label.into() }
+        Self { span: Span { start, end }, label: label.into(), owner: Owner::Analysis }
     }
 }
 

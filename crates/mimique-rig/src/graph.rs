@@ -208,18 +208,29 @@ impl FaceGraph {
     /// The value of every node. Controls beyond the end of `controls` are zero.
     #[doc(hidden)]
     pub fn evaluate(&self, controls: &[f64]) -> Vec<f64> {
-        let mut values = vec![0.0; self.nodes.len()];
+        let mut values = Vec::new();
+        self.evaluate_into(controls, &mut values, &mut Vec::new());
+        values
+    }
+
+    /// As [`FaceGraph::evaluate`]. `slopes` is working memory, as long as any node's links.
+    pub(crate) fn evaluate_into(
+        &self,
+        controls: &[f64],
+        values: &mut Vec<f64>,
+        slopes: &mut Vec<f64>,
+    ) {
+        values.clear();
+        values.resize(self.nodes.len(), 0.0);
         for (&node, &value) in self.controls.iter().zip(controls) {
             values[node] = value;
         }
-        let mut slopes = Vec::new();
         for &node in &self.order {
             let (own, index) = (values[node], node);
             let node = &self.nodes[index];
-            let plain = node.weighted_sum(own, &values);
-            values[index] = plain.unwrap_or_else(|| node.evaluate(own, &values, &mut slopes).0);
+            let plain = node.weighted_sum(own, values);
+            values[index] = plain.unwrap_or_else(|| node.evaluate(own, values, slopes).0);
         }
-        values
     }
 
     pub(crate) fn order(&self) -> &[usize] {

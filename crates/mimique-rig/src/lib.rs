@@ -4,6 +4,8 @@
 //! into shape weights and joint poses. A [`Clip`] holds control values over
 //! time, and a [`Take`] holds observed points over time. Lengths are metres and
 //! times are seconds; Y is up and the face looks along +Z.
+//!
+//! A game needs only this crate: it reads a [`Pack`], and a [`Player`] poses each frame.
 
 mod anatomy;
 mod bake;
@@ -17,6 +19,8 @@ mod jacobian;
 mod link;
 mod muscles;
 mod neck;
+mod pack;
+mod player;
 mod relaxation;
 mod resample;
 mod rig;
@@ -27,6 +31,11 @@ mod space;
 mod take;
 mod time;
 pub mod vocabulary;
+
+// A game that depends on this crate alone needs these to name its types.
+pub use glam;
+pub use mimique_core::{Error, Result};
+pub use mimique_mesh::{Mesh, Polygons, Pose};
 
 pub use anatomy::{Anatomy, Closure, ClosureKind, Eyeball, Station};
 pub use bake::BakedTake;
@@ -39,6 +48,8 @@ pub use jacobian::GraphJacobian;
 pub use link::{Link, LinkFunction};
 pub use muscles::{KnownPose, Muscle, Muscles, PoseKind, StrainLayer};
 pub use neck::Neck;
+pub use pack::Pack;
+pub use player::Player;
 pub use relaxation::{Relaxation, Relaxers};
 pub use resample::resample;
 pub use rig::{Alias, Rig, Shape};

@@ -1,6 +1,6 @@
 //! How a clip's head pose moves a rig that has a body.
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3, Vec3};
 use mimique_mesh::Pose;
 
 use crate::Rig;
@@ -24,6 +24,24 @@ impl Neck {
         let rotation = head.rotation.normalize();
         let turn = Pose { rotation, translation: self.pivot - rotation * self.pivot };
         (turn, Pose { translation: head.translation - turn.translation, ..Pose::IDENTITY })
+    }
+}
+
+/// The turn of a joint, if there is a neck, and the motion that is left for the whole rig.
+pub(crate) fn share(neck: Option<Neck>, head: Pose) -> (Option<(usize, Pose)>, Pose) {
+    neck.map_or((None, head), |neck| {
+        let (turn, whole) = neck.split(head);
+        (Some((neck.joint, turn)), whole)
+    })
+}
+
+pub(crate) fn move_whole(whole: Pose, points: &mut [Vec3]) {
+    if whole != Pose::IDENTITY {
+        let world_from_rig =
+            DAffine3::from_rotation_translation(whole.rotation.normalize(), whole.translation);
+        for point in points {
+            *point = world_from_rig.transform_point3(point.as_dvec3()).as_vec3();
+        }
     }
 }
 

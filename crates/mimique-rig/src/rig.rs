@@ -1,11 +1,11 @@
 //! The rig and its evaluation.
 
-use glam::{DAffine3, Vec3};
+use glam::Vec3;
 use mimique_core::{Error, Result};
 use mimique_mesh::{Bounds, Mesh, Pose};
 
 use crate::{
-    Anatomy, FaceGraph, FileSpace, Groom, Muscles, Neck, Node, Relaxation, Relaxers, Skeleton,
+    Anatomy, FaceGraph, FileSpace, Groom, Muscles, Neck, Node, Relaxation, Relaxers, Skeleton, neck,
 };
 
 /// Offsets of some vertices from the neutral mesh.
@@ -240,18 +240,9 @@ impl Rig {
         let values = self.graph.evaluate(controls);
         self.shape_into(&values, points);
         relaxers.apply(&values, points);
-        let (turn, whole) = neck.map_or((None, head), |neck| {
-            let (turn, whole) = neck.split(head);
-            (Some((neck.joint, turn)), whole)
-        });
+        let (turn, whole) = neck::share(neck, head);
         self.skeleton.deform_by(&self.skeleton.turned_motions(&values, turn), points);
-        if whole != Pose::IDENTITY {
-            let world_from_rig =
-                DAffine3::from_rotation_translation(whole.rotation.normalize(), whole.translation);
-            for point in points {
-                *point = world_from_rig.transform_point3(point.as_dvec3()).as_vec3();
-            }
-        }
+        neck::move_whole(whole, points);
     }
 
     fn deform_into(&self, relaxers: &Relaxers, values: &[f64], points: &mut Vec<Vec3>) {

@@ -3,7 +3,7 @@
 //! Everything is stated in the rest pose and in the mesh's own space, so joints
 //! need no orientation and no bind matrix.
 
-use glam::{DQuat, DVec3, Vec3};
+use glam::{Affine3A, DQuat, DVec3, Vec3};
 use mimique_mesh::Pose;
 
 /// How one node moves one joint, per unit of the node's value.
@@ -73,6 +73,11 @@ impl Skin {
         self.ends.push(self.influences.len() as u32);
     }
 
+    /// How many vertices were pushed.
+    pub(crate) fn vertex_count(&self) -> usize {
+        self.ends.len()
+    }
+
     /// The `(joint, weight)` pairs of `vertex`. Vertices never pushed have none.
     #[inline]
     pub fn of(&self, vertex: usize) -> &[(u32, f32)] {
@@ -102,13 +107,23 @@ impl Skeleton {
     /// As [`Skeleton::motions`], with a further `turn` of one joint.
     #[doc(hidden)]
     pub fn turned_motions(&self, values: &[f64], turn: Option<(usize, Pose)>) -> Vec<Pose> {
-        let mut motions: Vec<Pose> = Vec::with_capacity(self.joints.len());
+        let mut motions = Vec::with_capacity(self.joints.len());
+        self.motions_into(values, turn, &mut motions);
+        motions
+    }
+
+    pub(crate) fn motions_into(
+        &self,
+        values: &[f64],
+        turn: Option<(usize, Pose)>,
+        motions: &mut Vec<Pose>,
+    ) {
+        motions.clear();
         for (index, joint) in self.joints.iter().enumerate() {
             let local = joint.local_motion(values);
             let local = turn.filter(|turn| turn.0 == index).map_or(local, |turn| turn.1 * local);
             motions.push(joint.parent.map_or(local, |parent| motions[parent] * local));
         }
-        motions
     }
 
     /// For each joint, the nearest joint at or above it that has a drive.
@@ -131,13 +146,24 @@ impl Skeleton {
     /// As [`Skeleton::deform`], given each joint's whole motion.
     #[doc(hidden)]
     pub fn deform_by(&self, motions: &[Pose], points: &mut [Vec3]) {
+        self.deform_in(&mut Vec::new(), motions, points);
+    }
+
+    /// As [`Skeleton::deform_by`], with `matrices` as working memory.
+    pub(crate) fn deform_in(
+        &self,
+        matrices: &mut Vec<Option<Affine3A>>,
+        motions: &[Pose],
+        points: &mut [Vec3],
+    ) {
         let moving = |motion: &Pose| {
             (*motion != Pose::IDENTITY).then(|| {
                 let (rotation, shift) = (motion.rotation.as_quat(), motion.translation.as_vec3());
-                glam::Affine3A::from_rotation_translation(rotation, shift)
+                Affine3A::from_rotation_translation(rotation, shift)
             })
         };
-        let matrices: Vec<_> = motions.iter().map(moving).collect();
+        matrices.clear();
+        matrices.extend(motions.iter().map(moving));
         if matrices.iter().all(Option::is_none) {
             return;
         }

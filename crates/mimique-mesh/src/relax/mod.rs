@@ -98,32 +98,56 @@ impl Relaxer {
 
     /// Relaxes `points`, a pose of the rest mesh. `strength` multiplies the amount.
     pub fn relax(&self, strength: f64, points: &mut [Vec3]) {
+        self.relax_in(&mut RelaxScratch::default(), strength, points);
+    }
+
+    /// Grows `scratch`, so that [`Relaxer::relax_in`] won't allocate.
+    pub fn reserve(&self, scratch: &mut RelaxScratch) {
+        let count = self.vertices.len();
+        scratch.points.reserve(count);
+        scratch.astir.reserve(count);
+        scratch.steps.reserve(count);
+    }
+
+    /// As [`Relaxer::relax`], working in `scratch`.
+    pub fn relax_in(&self, scratch: &mut RelaxScratch, strength: f64, points: &mut [Vec3]) {
         let share = strength * self.options.amount;
         if share == 0.0 {
             return;
         }
-        let start: Vec<DVec3> =
-            self.vertices.iter().map(|&vertex| points[vertex as usize].as_dvec3()).collect();
-        let relaxed = self.iterate(start.clone());
-        for &(vertex, at, weight) in self.moved.iter().filter(|m| relaxed[m.1] != start[m.1]) {
-            let change = (relaxed[at] - start[at]) * (weight * share);
-            points[vertex] = (points[vertex].as_dvec3() + change).as_vec3();
+        let start = |vertex: &u32| points[*vertex as usize].as_dvec3();
+        scratch.points.clear();
+        scratch.points.extend(self.vertices.iter().map(start));
+        self.iterate(scratch);
+        for (relaxed, vertex) in scratch.points.iter_mut().zip(&self.vertices) {
+            *relaxed -= start(vertex);
+        }
+        let changes = &scratch.points;
+        for &(vertex, at, weight) in self.moved.iter().filter(|m| changes[m.1] != DVec3::ZERO) {
+            points[vertex] = (points[vertex].as_dvec3() + changes[at] * (weight * share)).as_vec3();
         }
     }
 
-    fn iterate(&self, mut points: Vec<DVec3>) -> Vec<DVec3> {
+    fn iterate(&self, RelaxScratch { points, astir, steps }: &mut RelaxScratch) {
         // A ring that is still at rest has nowhere to go, and most of a face's shapes are local.
         let rests = self.options.rest_influence == 1.0;
         let moved = |(point, rest): (&DVec3, &Vec3)| !rests || *point != rest.as_dvec3();
-        let mut astir: Vec<bool> = points.iter().zip(&self.rest).map(moved).collect();
-        let mut steps = Vec::new();
+        astir.clear();
+        astir.extend(points.iter().zip(&self.rest).map(moved));
         for _ in 0..self.options.iterations {
-            self.rings.pulls(&points, &astir, &mut steps);
+            self.rings.pulls(points, astir, steps);
             for (at, pull) in steps.drain(..) {
                 points[at] += pull * STEP;
                 astir[at] = true;
             }
         }
-        points
     }
+}
+
+/// The working memory of any [`Relaxer`].
+#[derive(Debug, Default)]
+pub struct RelaxScratch {
+    points: Vec<DVec3>,
+    astir: Vec<bool>,
+    steps: Vec<(usize, DVec3)>,
 }

@@ -3,7 +3,7 @@
 mod correctives;
 
 use glam::Vec3;
-use mimique_mesh::{RelaxOptions, Relaxer};
+use mimique_mesh::{RelaxOptions, RelaxScratch, Relaxer};
 
 use crate::Rig;
 
@@ -93,8 +93,19 @@ impl Relaxers {
 
     /// Applies each in turn to `points`, which hold the shapes but not the skin.
     pub fn apply(&self, values: &[f64], points: &mut [Vec3]) {
+        self.apply_in(&mut RelaxScratch::default(), values, points);
+    }
+
+    /// Enough working memory for any of them.
+    pub(crate) fn scratch(&self) -> RelaxScratch {
+        let mut scratch = RelaxScratch::default();
+        self.0.iter().for_each(|each| each.1.reserve(&mut scratch));
+        scratch
+    }
+
+    pub(crate) fn apply_in(&self, scratch: &mut RelaxScratch, values: &[f64], points: &mut [Vec3]) {
         for (node, relaxer) in &self.0 {
-            relaxer.relax(values[*node].clamp(0.0, 1.0), points);
+            relaxer.relax_in(scratch, values[*node].clamp(0.0, 1.0), points);
         }
     }
 }

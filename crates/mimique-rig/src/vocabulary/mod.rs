@@ -22,6 +22,12 @@ pub(crate) use recipes::recipes;
 pub use spelling::mirrored_name;
 pub(crate) use spelling::{Term, local_name};
 
+/// What turns Live Link Face's head yaw, pitch and roll into angles about Y, X and Z.
+///
+/// Yaw turns left and pitch looks up, against the eyes' angles, and roll leans left.
+#[doc(hidden)]
+pub const HEAD_SIGNS: glam::DVec3 = glam::DVec3::new(1.0, -1.0, -1.0);
+
 /// A side of the face, as its owner sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
