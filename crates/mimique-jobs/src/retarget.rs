@@ -43,7 +43,7 @@ impl Runner {
         let mut guard = self.guard(from, [input, to]);
         guard.protect(&settings.landmarks);
         guard.claim(&target, input)?;
-        let is_clip = matches!(Content::of(input)?, Content::Clip(_) | Content::Gltf);
+        let is_clip = matches!(Content::of(input)?, Content::Clip(_) | Content::Scene(_));
         if is_clip && settings.neutral_frame.is_some() {
             return Err(Error::usage(
                 "--neutral-frame is for a take, and this is a clip",
@@ -51,7 +51,7 @@ impl Runner {
             ));
         }
         let from = match from {
-            None if is_clip && Content::of(input)? != Content::Gltf => {
+            None if is_clip && !matches!(Content::of(input)?, Content::Scene(_)) => {
                 return Err(Error::usage(
                     "a clip doesn't say which rig it is for",
                     "name it with --from",
@@ -76,8 +76,10 @@ impl Runner {
         to: (&Path, &Rig),
         landmarks: Option<&Path>,
     ) -> Result<Clip> {
-        let rig = self.rig_for_clips(from)?.rig;
-        let clip = self.clip_on(&rig, input)?;
+        let (mut file, clip) = (self.rig_for_clips(from)?, self.open_clip(input)?);
+        file.follow_joints(&clip)?;
+        let rig = file.rig;
+        let clip = self.bind(&rig, &clip, input)?.convert(&clip);
         let rate = self.settings.rate.or(clip.rate).unwrap_or(Rate::DEFAULT);
         let (to, from) = self.head_pair(to, (from, &rig), landmarks)?;
         self.about(input, |progress, w| retarget_clip(&clip, rate, (&from, &to), progress, w))
@@ -93,14 +95,7 @@ impl Runner {
         let (mesh, states_units) =
             from.map_or((None, true), |(file, states)| (Some(file.rig), states));
         let take = self.take_file(input, mesh.as_ref(), states_units)?.take;
-        let performer = self.about(input, |_, warnings| {
-            let frame = settings.neutral_frame.or(mesh.is_none().then_some(0));
-            if frame.is_some() && settings.neutral_frame.is_none() {
-                let message = "frame 0 is taken to show the performer at rest; give --neutral-frame if it doesn't";
-                warnings.push(WarningKind::Guessed, message);
-            }
-            performer(&*take, mesh, frame)
-        })?;
+        let performer = self.performer_at_rest((input, &*take), mesh, settings.neutral_frame)?;
         let source = (settings.from.as_deref().unwrap_or(input), &performer);
         let (to, from) = self.head_pair(to, source, settings.landmarks.as_deref())?;
         let clip =
@@ -111,6 +106,23 @@ impl Runner {
             Binding::new(to.rig, &clip, &options)?.convert(&clip)
         } else {
             clip
+        })
+    }
+
+    /// The performer of the take called `name`: `mesh`, or the take at its neutral frame.
+    pub(crate) fn performer_at_rest(
+        &mut self,
+        (name, take): (&Path, &dyn Take),
+        mesh: Option<Rig>,
+        neutral_frame: Option<usize>,
+    ) -> Result<Rig> {
+        self.about(name, |_, warnings| {
+            let frame = neutral_frame.or(mesh.is_none().then_some(0));
+            if frame.is_some() && neutral_frame.is_none() {
+                let message = "frame 0 is taken to show the performer at rest; give --neutral-frame if it doesn't";
+                warnings.push(WarningKind::Guessed, message);
+            }
+            performer(take, mesh, frame)
         })
     }
 
@@ -138,7 +150,8 @@ impl Runner {
 
     /// Runs `read` without the settings that describe the main input.
     pub(crate) fn apart<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let plain = Settings { offline: self.settings.offline, ..Settings::default() };
+        let Settings { offline, allowed_folders, .. } = self.settings.clone();
+        let plain = Settings { offline, allowed_folders, ..Settings::default() };
         let own = std::mem::replace(&mut self.settings, plain);
         let result = read(self);
         self.settings = own;

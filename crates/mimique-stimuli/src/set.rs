@@ -165,6 +165,13 @@ impl Set<'_> {
                 self.clear(condition)?;
             }
         }
+        let mut value = serde_json::json!({ "version": VERSION });
+        if let (Some(all), serde_json::Value::Object(own)) =
+            (value.as_object_mut(), serde_json::json!(record))
+        {
+            all.extend(own);
+        }
+        write_file(&self.folder.join(RECORD), |output| output.put(format!("{value:#}\n")))?;
         write_csv(&self.folder.join(PARTS), |table| {
             table.write_record(["label", "part", "in_face"])?;
             parts.iter().enumerate().try_for_each(|(label, (name, is_face))| {
@@ -173,14 +180,12 @@ impl Set<'_> {
                 let name = format!("{guard}{}", name.replace([';', '\t'], " "));
                 table.serialize((label, name, u8::from(*is_face)))
             })
-        })?;
-        let mut value = serde_json::json!({ "version": VERSION });
-        if let (Some(all), serde_json::Value::Object(own)) =
-            (value.as_object_mut(), serde_json::json!(record))
-        {
-            all.extend(own);
-        }
-        write_file(&self.folder.join(RECORD), |output| output.put(format!("{value:#}\n")))
+        })
+    }
+
+    /// Whether [`Set::begin`] got to its end.
+    pub fn is_begun(&self) -> bool {
+        self.folder.join(PARTS).is_file()
     }
 
     /// Removes what was written of `condition`, and its folder if that leaves it empty.

@@ -2,6 +2,7 @@
 
 mod canvas;
 pub(crate) mod look;
+pub(crate) mod memory;
 mod output;
 pub(crate) mod playback;
 mod reference;
@@ -81,31 +82,24 @@ impl Runner {
         if let Some(clouds) = self.clouds_alone(rig_path, settings)? {
             return self.witness_alone(clouds, clip, &destination, settings);
         }
-        let file = self.rig_for_clips(rig_path)?;
+        let mut file = self.rig_for_clips(rig_path)?;
         let wants_motion = destination.holds_many()
             || settings.clouds.is_some()
             || settings.moment.is_some()
             || self.settings.animation.is_some();
         let animated =
-            file.document.filter(|file| wants_motion && !file.animation_names().is_empty());
+            file.document.take().filter(|file| wants_motion && !file.animation_names().is_empty());
         let clip = match (clip, animated) {
             (Some(path), _) => Some(self.open_clip(path)?),
             (None, Some(document)) => Some(self.animation(&document, rig_path)?),
             (None, None) => None,
         };
+        clip.iter().try_for_each(|clip| file.follow_joints(clip))?;
         let mut played = match &clip {
             Some(clip) => self.bind(&file.rig, clip, source)?.convert(clip),
             None => Clip::default(),
         };
-        let mut rig = match settings.intensity > 1.0 {
-            true => mimique_express::with_headroom(&file.rig, settings.intensity)?,
-            false => file.rig,
-        };
-        let mut held = Vec::new();
-        for (name, value) in &settings.controls {
-            held.extend(self.about(rig_path, |_, _| control_values(&rig, name, *value))?);
-        }
-        dress(&mut rig, Some(rig_path), &mut self.warnings);
+        let (mut rig, held) = self.make_up(file.rig, rig_path, settings)?;
         if settings.clouds.is_some() {
             self.about(rig_path, |_, warnings| witness::free_eyes(&mut rig, warnings))?;
         }
@@ -139,6 +133,25 @@ impl Runner {
             Some(path) => self.witness(path, (&subject, rig_path), &destination, settings),
             None => self.draw(&Gpu::new()?, (&subject, rig_path), &destination, settings),
         }
+    }
+
+    /// `rig` with its materials and room for the settings' intensity, and the controls they hold.
+    fn make_up(
+        &mut self,
+        rig: Rig,
+        path: &Path,
+        settings: &RenderSettings,
+    ) -> Result<(Rig, Vec<(usize, f64)>)> {
+        let mut rig = match settings.intensity > 1.0 {
+            true => mimique_express::with_headroom(&rig, settings.intensity)?,
+            false => rig,
+        };
+        let mut held = Vec::new();
+        for (name, value) in &settings.controls {
+            held.extend(self.about(path, |_, _| control_values(&rig, name, *value))?);
+        }
+        self.allowing(|runner| dress(&mut rig, Some(path), &mut runner.warnings));
+        Ok((rig, held))
     }
 
     /// Draws `clip`, which is in the rig's own controls, to the file `output`.

@@ -140,7 +140,12 @@ impl Runner {
             return Some(Sound { path, start: timeline.start });
         }
         let own = clip.audio.as_ref().filter(|_| destination.format == FilmFormat::Mp4)?;
-        let path = source.parent().unwrap_or(Path::new("")).join(own);
+        let path = self.allowing(|_| mimique_formats::references::follow_recording(source, own));
+        let refuse = |refusal: &Error| {
+            let message = format!("the film is silent, since {refusal}");
+            self.warnings.push_for(source, WarningKind::Dropped, message);
+        };
+        let path = path.inspect_err(refuse).ok()?;
         if !path.is_file() {
             let message = format!(
                 "its sound {} is missing, so the film is silent; name it with --audio",
@@ -153,7 +158,7 @@ impl Runner {
     }
 
     /// Puts the subject on the adapter, and checks that its shot can be drawn.
-    fn stage<'a>(
+    pub(super) fn stage<'a>(
         &mut self,
         gpu: &Gpu,
         (subject, rig_path): (&'a Subject, &Path),

@@ -7,6 +7,7 @@ mod chart;
 mod curves;
 mod face;
 mod html;
+mod merge;
 mod worst;
 
 use std::path::Path;
@@ -19,10 +20,12 @@ use mimique_rig::{ClosureKind, Rig};
 use chart::Timeline;
 use face::Face;
 use html::{count, escape, mm, percentile};
+pub(crate) use merge::merge;
 
 /// A gap below this many metres counts as closed, on a head of [`ADULT_HEAD`].
 const CLOSED: f32 = 0.002;
 const ADULT_HEAD: f32 = 0.2;
+const FIGURES: [&str; 5] = ["Frames", "Length", "RMS error", "Worst frame, RMS", "Worst point"];
 
 /// One take's part of the page.
 #[derive(Clone, Debug)]
@@ -44,11 +47,11 @@ impl Section {
         let mean_square =
             seen.clone().map(|&e| f64::from(e * e)).sum::<f64>() / seen.count() as f64;
         let figures = [
-            ("Frames", count(diagnosis.times.len())),
-            ("Length", format!("{:.1} s", timeline.duration())),
-            ("RMS error", mm(mean_square.sqrt() as f32)),
-            ("Worst frame, RMS", mm(percentile(&rms, 1.0))),
-            ("Worst point", mm(percentile(&max, 1.0))),
+            (FIGURES[0], count(diagnosis.times.len())),
+            (FIGURES[1], format!("{:.1} s", timeline.duration())),
+            (FIGURES[2], mm(mean_square.sqrt() as f32)),
+            (FIGURES[3], mm(percentile(&rms, 1.0))),
+            (FIGURES[4], mm(percentile(&max, 1.0))),
         ];
         let body = [
             errors(&timeline, &rms, &max, diagnosis),

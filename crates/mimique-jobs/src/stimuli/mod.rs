@@ -10,11 +10,12 @@ use std::net::SocketAddr;
 use std::path::Path;
 
 use mimique_core::{Error, ErrorKind, Result, WarningKind, Warnings};
-use mimique_stimuli::{Design, FrameRow, Measures, Record, Set};
+use mimique_stimuli::{Design, FrameRow, Goal, Measures, Record, Set};
 pub use mimique_stimuli::{LiveSettings, Presented};
 use sha2::{Digest, Sha256};
 
 use crate::content::builtin_name;
+use crate::shard::Crew;
 use crate::{Runner, Written};
 use draw::Studio;
 
@@ -35,7 +36,8 @@ pub struct StimuliSettings {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Stimuli {
-    /// Its manifest, and how many frames it has in all. Both are absent after a mere check.
+    /// Its manifest, and how many frames it has in all. Both are absent after a mere check. A shard
+    /// counts its own frames, and names the folder unless it completed the set.
     pub written: Written,
     /// How many conditions it has.
     pub conditions: usize,
@@ -80,7 +82,7 @@ impl Runner {
         folder: impl AsRef<Path>,
         settings: &StimuliSettings,
     ) -> Result<Stimuli> {
-        let design = &Design::read(design.as_ref())?;
+        let design = &self.allowing(|_| Design::read(design.as_ref()))?;
         Ok(self.complete(Set { design, folder: folder.as_ref() }, settings)?.0)
     }
 
@@ -98,7 +100,13 @@ impl Runner {
         settings: &LiveSettings,
         mut ready: impl FnMut(SocketAddr, &Warnings),
     ) -> Result<Presented> {
-        let set = Set { design: &Design::read(design.as_ref())?, folder: folder.as_ref() };
+        if self.settings.shard.is_some() {
+            return Err(Error::usage("a shard can't show the whole set", "drop --shard"));
+        }
+        let set = Set {
+            design: &self.allowing(|_| Design::read(design.as_ref()))?,
+            folder: folder.as_ref(),
+        };
         let (_, frames) = self.complete(set, &StimuliSettings::default())?;
         mimique_stimuli::present(
             (set, &frames),
@@ -128,35 +136,65 @@ impl Runner {
 
     /// Draws what `set` lacks, and returns the number of frames in each condition too.
     fn complete(&mut self, set: Set, settings: &StimuliSettings) -> Result<(Stimuli, Vec<usize>)> {
-        let (design, count) = (set.design, set.design.factors.count());
-        let inputs = design.inputs();
+        if settings.replace && self.settings.shard.is_some() {
+            let problem = "a shard can't replace the set, since the others are drawing it";
+            return Err(Error::usage(problem, "delete the folder before the shards start"));
+        }
+        let (design, inputs) = (set.design, set.design.inputs());
         let mut guard = self.guard(None, inputs.iter().map(AsRef::as_ref).chain([&*design.path]));
         set.tables().iter().try_for_each(|table| guard.claim_extra(table))?;
         let fingerprint = self.fingerprint(design)?;
-        let mut record = if settings.replace { None } else { set.record()? };
-        let is_taken = record.is_none() && set.tables().iter().any(|table| table.exists());
-        if !settings.replace
-            && (is_taken || record.as_ref().is_some_and(|own| own.fingerprint != fingerprint))
-        {
-            let is_begun =
-                |own: &Record| (1..=own.conditions).any(|number| set.finished(number).is_some());
-            if record.take().is_none_or(|own| is_begun(&own)) {
-                let problem = "it holds the results of another design, or of other input files";
-                return Err(Error::input(problem, ANEW).in_file(set.folder));
-            }
+        let crew = if settings.check { None } else { self.crew("stimuli", set.folder)? };
+        let share = self.draw_share(set, settings, &fingerprint, crew.as_ref());
+        let gather = |crew: Crew| crew.leave([], "", |_| finish_for_all(set, &fingerprint));
+        let gathered = crew.map(gather).transpose();
+        let Share { mut made, goal, tables } = share?;
+        if settings.check {
+            return Ok((made, Vec::new()));
         }
-        let kept = |number| record.as_ref().and_then(|_| set.finished(number));
-        let mut tables: Vec<_> = (1..=count).map(kept).collect();
+        let has_manifest = match gathered? {
+            Some(by_last_out) => by_last_out == Some(true),
+            None => set.write_manifest(&tables).map(|()| true)?,
+        };
+        let frames: Vec<_> = tables.iter().map(Vec::len).collect();
+        let units = tables
+            .iter()
+            .flat_map(|rows| rows.chunks(if design.matching.whole_films { rows.len() } else { 1 }));
+        let errors =
+            units.map(|rows| goal.error(Measures::pooled(rows.iter().map(FrameRow::measures))));
+        made.match_error = goal.luminance.or(goal.contrast).map(|_| errors.fold(0.0, f64::max));
+        made.written = Written::file(if has_manifest { set.manifest() } else { set.folder.into() });
+        made.written.frames = Some(frames.iter().sum());
+        Ok((made, frames))
+    }
+
+    /// Draws the conditions that fall to this process, unless they are there.
+    fn draw_share(
+        &mut self,
+        set: Set,
+        settings: &StimuliSettings,
+        fingerprint: &str,
+        crew: Option<&Crew>,
+    ) -> Result<Share> {
+        let (design, count) = (set.design, set.design.factors.count());
+        // The first shard finds what the whole set is matched to, and the others wait for that.
+        let mut turn = crew.map(Crew::turn).transpose()?;
+        let mut record = if settings.replace { None } else { own_record(set, fingerprint)? };
+        let is_joined = self.settings.shard.is_some() && record.is_some() && set.is_begun();
+        turn.take_if(|_| is_joined);
+        let kept = |number| (number, record.as_ref().and_then(|_| set.finished(number)));
+        let mut tables: Vec<_> = self.share(1..=count).map(kept).collect();
+        let missing = tables.iter().filter(|table| table.1.is_none()).count();
         let mut made =
             Stimuli { conditions: count, size: design.picture.pixels, ..Stimuli::default() };
 
-        if settings.check || tables.contains(&None) {
+        if settings.check || missing > 0 {
             let cast = self.cast(design)?;
             let mut studio = Studio::new(&cast, &mut self.warnings)?;
             made.adapter = studio.gpu.name();
-            record.take_if(|_| tables.iter().all(Option::is_none));
+            record.take_if(|own| !is_joined && !has_frames(set, own));
             if let Some(Record { program, adapter, .. }) = &record
-                && tables.contains(&None)
+                && missing > 0
                 && (program != PROGRAM || *adapter != made.adapter)
             {
                 let problem = format!(
@@ -165,30 +203,25 @@ impl Runner {
                 return Err(Error::input(problem, ANEW).in_file(set.folder));
             }
             if settings.check {
-                return Ok((made, Vec::new()));
+                return Ok(Share { made, goal: Goal::default(), tables: Vec::new() });
             }
             let goal = match &record {
                 Some(record) => record.goal,
                 None => {
                     let (goal, adapter) = (studio.goal(&self.progress)?, made.adapter.clone());
-                    let own = Record {
-                        fingerprint,
-                        program: PROGRAM.into(),
-                        adapter,
-                        conditions: count,
-                        goal,
-                    };
+                    let (fingerprint, program) = (fingerprint.into(), PROGRAM.into());
+                    let own = Record { fingerprint, program, adapter, conditions: count, goal };
                     set.begin(record.insert(own), &studio.parts)?;
                     goal
                 }
             };
-            let missing: Vec<_> =
-                (1..=count).filter(|number| tables[number - 1].is_none()).collect();
-            self.progress.begin("Drawing conditions", missing.len() as u64);
-            let outcome = missing.into_iter().try_for_each(|number| {
-                let condition = design.factors.condition(number);
+            drop(turn);
+            self.progress.begin("Drawing conditions", missing as u64);
+            let mut lacking = tables.iter_mut().filter(|table| table.1.is_none());
+            let outcome = lacking.try_for_each(|(number, table)| {
+                let condition = design.factors.condition(*number);
                 let drawn = studio.draw(set, &condition, goal, &self.progress);
-                tables[number - 1] = Some(drawn.map_err(|error| match error.kind() {
+                *table = Some(drawn.map_err(|error| match error.kind() {
                     ErrorKind::Cancelled => error.at(format!("condition {number}")),
                     _ => error,
                 })?);
@@ -196,9 +229,9 @@ impl Runner {
                 self.progress.advance(1)
             });
             if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled) {
-                let done = tables.iter().flatten().count();
+                let (done, all) = (tables.len() - missing + made.drawn, tables.len());
                 let message =
-                    format!("{done} of {count} conditions are kept; the same command resumes");
+                    format!("{done} of {all} conditions are kept; the same command resumes");
                 self.warnings.push_for(set.folder, WarningKind::Missing, message);
             }
             studio.warn_of_cuts(&mut self.warnings);
@@ -206,18 +239,45 @@ impl Runner {
             made.draw_seconds = studio.seconds;
         }
 
-        let tables: Vec<_> = tables.into_iter().flatten().collect();
-        let Record { adapter, goal, .. } = record.expect("a complete set has a record");
-        set.write_manifest(&tables)?;
-        let frames: Vec<_> = tables.iter().map(Vec::len).collect();
-        let units = tables
-            .iter()
-            .flat_map(|rows| rows.chunks(if design.matching.whole_films { rows.len() } else { 1 }));
-        let errors =
-            units.map(|rows| goal.error(Measures::pooled(rows.iter().map(FrameRow::measures))));
-        made.match_error = goal.luminance.or(goal.contrast).map(|_| errors.fold(0.0, f64::max));
-        (made.adapter, made.written) = (adapter, Written::file(set.manifest()));
-        made.written.frames = Some(frames.iter().sum());
-        Ok((made, frames))
+        let goal;
+        (made.adapter, goal) = record.map(|own| (own.adapter, own.goal)).unwrap_or_default();
+        Ok(Share { made, goal, tables: tables.into_iter().filter_map(|table| table.1).collect() })
+    }
+}
+
+/// What one process did for a set.
+struct Share {
+    made: Stimuli,
+    goal: Goal,
+    /// The table of each of its conditions.
+    tables: Vec<Vec<FrameRow>>,
+}
+
+fn has_frames(set: Set, record: &Record) -> bool {
+    (1..=record.conditions).any(|number| set.finished(number).is_some())
+}
+
+/// The record in the folder, if it is this design's. It fails if the folder holds other results.
+fn own_record(set: Set, fingerprint: &str) -> Result<Option<Record>> {
+    match set.record()? {
+        Some(own) if own.fingerprint == fingerprint => Ok(Some(own)),
+        Some(other) if !has_frames(set, &other) => Ok(None),
+        None if !set.tables().iter().any(|table| table.exists()) => Ok(None),
+        _ => {
+            let problem = "it holds the results of another design, or of other input files";
+            Err(Error::input(problem, ANEW).in_file(set.folder))
+        }
+    }
+}
+
+/// Writes the manifest if shards have drawn every condition between them, and tells whether so.
+fn finish_for_all(set: Set, fingerprint: &str) -> Result<bool> {
+    if !set.record().is_ok_and(|own| own.is_some_and(|own| own.fingerprint == fingerprint)) {
+        return Ok(false);
+    }
+    let numbers = 1..=set.design.factors.count();
+    match numbers.map(|number| set.finished(number)).collect::<Option<Vec<_>>>() {
+        Some(tables) => set.write_manifest(&tables).map(|()| true),
+        None => Ok(false),
     }
 }

@@ -9,6 +9,7 @@ use clap::ValueEnum;
 
 use crate::cli::console::Console;
 use crate::cli::flags::{RigReading, Writing};
+use crate::cli::shard_flag::Sharding;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Method {
@@ -68,6 +69,8 @@ pub struct Args {
     mouths: Mouths,
     #[command(flatten)]
     reading: RigReading,
+    #[command(flatten)]
+    sharding: Sharding,
 }
 
 #[derive(clap::Args)]
@@ -182,6 +185,7 @@ impl Acting {
 impl Args {
     pub fn run(self, runner: &mut Runner, console: &mut Console) -> Result<()> {
         self.reading.apply(&mut runner.settings);
+        self.sharding.apply(&mut runner.settings);
         let output = self.writing.apply(&mut runner.settings);
         if self.defaults {
             let written = runner.write_speak_defaults(&output)?;

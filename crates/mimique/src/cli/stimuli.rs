@@ -10,6 +10,7 @@ use serde_json::json;
 use crate::cli::console::{Console, count, without_nulls};
 use crate::cli::flags::RigReading;
 use crate::cli::render::mean_milliseconds;
+use crate::cli::shard_flag::Sharding;
 
 /// Draw the stimuli of a factorial design for an experiment, and show them
 ///
@@ -50,6 +51,8 @@ pub struct Args {
     live: Live,
     #[command(flatten)]
     reading: RigReading,
+    #[command(flatten)]
+    sharding: Sharding,
 }
 
 #[derive(clap::Args)]
@@ -57,7 +60,7 @@ pub struct Args {
 #[group(id = "showing", requires = "live")]
 struct Live {
     /// Play the set on the whole screen once it is drawn; Escape ends it
-    #[arg(long)]
+    #[arg(long, conflicts_with = "shard")]
     live: bool,
     /// Play only what UDP commands ask for
     #[arg(long, conflicts_with_all = ["repeats", "shuffle"])]
@@ -106,6 +109,7 @@ impl Live {
 impl Args {
     pub fn run(self, runner: &mut Runner, console: &mut Console) -> Result<()> {
         self.reading.apply(&mut runner.settings);
+        self.sharding.apply(&mut runner.settings);
         let mut settings = StimuliSettings::default();
         (settings.check, settings.replace) = (self.check, self.replace);
         let mut set = runner.stimuli(&self.design, &self.output, &settings)?;

@@ -106,7 +106,8 @@ impl Console {
             return format!("{input} -> {files} ({facts}, took {took:.2} s)");
         }
         let states = lines.iter().map(|line| line.result.as_ref().map(|spoken| spoken.state));
-        let mut facts = vec![tally(states.map(|state| state.map_or("failed", state_name)))];
+        let states = tally(states.map(|state| state.map_or("failed", state_name)));
+        let mut facts = vec![if states.is_empty() { "none in this shard".into() } else { states }];
         facts.extend((doubts > 0).then(|| format!("{doubts} mismatched or of low confidence")));
         let analyses = tally(lines.iter().filter_map(heard).map(|heard| heard.analysis.name()));
         facts.extend((!analyses.is_empty()).then(|| format!("analysis: {analyses}")));
