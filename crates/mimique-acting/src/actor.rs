@@ -10,15 +10,15 @@ use crate::acting::{self, Take};
 use crate::controls::Controls;
 use crate::delivery::Delivery;
 use crate::direction::Direction;
-use crate::mouth::{Lips, Shapes, add_speech, articulate, holds};
+use crate::mouth::{Hold, Lips, Shapes, add_speech, articulate, holds};
 use crate::stage::{ANGLES, Grid, Stage};
 use crate::{Emotions, Line, Options, PhonemeMap, keys, pivot};
 
 /// A rig, made ready to perform any number of lines on any number of threads.
 pub struct Actor {
-    controls: Controls,
-    shapes: Shapes,
-    lips: Lips,
+    pub(crate) controls: Controls,
+    pub(crate) shapes: Shapes,
+    pub(crate) lips: Lips,
     pivot: Option<DVec3>,
     blocking: Vec<usize>,
     /// Whether each control has a curve even in a clip that doesn't move it.
@@ -68,6 +68,11 @@ impl Actor {
         Ok(Self { controls, shapes, lips, pivot, blocking, is_listed })
     }
 
+    /// Whether the rig has a control with exactly this name.
+    pub fn has_control(&self, name: &str) -> bool {
+        self.controls.all.iter().any(|control| control.name == name)
+    }
+
     /// The performance of `line`, as curves with the names of the rig's controls.
     pub fn perform(
         &self,
@@ -113,12 +118,8 @@ impl Actor {
 
         let curves = line.previous.iter().flat_map(|clip| &clip.curves);
         let kept: Vec<&Curve> = curves.filter(|curve| curve.owner == Owner::Artist).collect();
-        let is_kept = self.give_way(&kept, &mut stage);
-        for (track, control) in stage.tracks.iter_mut().zip(&controls.all) {
-            track.iter_mut().for_each(|value| *value = value.clamp(control.low, control.high));
-        }
-        let room =
-            self.lips.enforce((controls, &self.shapes), &holds, &is_kept, &mut stage, warnings);
+        let is_kept = self.give_way(&kept, 0.0, &mut stage);
+        let room = self.enforce(&holds, &is_kept, &mut stage, warnings);
 
         let (mut clip, tolerance) = (Clip::default(), options.tolerance as f32);
         clip.rate = Some(options.rate);
@@ -134,13 +135,28 @@ impl Actor {
         Ok(clip)
     }
 
-    /// Puts the artist's curves in place of ours, and says for each control whether they drive it.
-    fn give_way(&self, kept: &[&Curve], stage: &mut Stage) -> Vec<bool> {
+    /// Brings each control within its limits and makes the lips meet. See [`Lips::enforce`].
+    pub(crate) fn enforce(
+        &self,
+        holds: &[Hold],
+        is_kept: &[bool],
+        stage: &mut Stage,
+        warnings: &mut Warnings,
+    ) -> Vec<f32> {
+        for (track, control) in stage.tracks.iter_mut().zip(&self.controls.all) {
+            track.iter_mut().for_each(|value| *value = value.clamp(control.low, control.high));
+        }
+        self.lips.enforce((&self.controls, &self.shapes), holds, is_kept, stage, warnings)
+    }
+
+    /// Puts `kept`, from `origin` seconds on, in place of our curves, and says for each control
+    /// whether they drive it.
+    pub(crate) fn give_way(&self, kept: &[&Curve], origin: f64, stage: &mut Stage) -> Vec<bool> {
         let (grid, mut is_kept) = (stage.grid, vec![false; self.controls.all.len()]);
         for curve in kept {
             let mut sampler = curve.sampler();
             let values: Vec<f32> =
-                (0..grid.count).map(|at| sampler(grid.time(at)) as f32).collect();
+                (0..grid.count).map(|at| sampler(origin + grid.time(at)) as f32).collect();
             for &(control, factor) in self.controls.named(&curve.name).iter() {
                 if !std::mem::replace(&mut is_kept[control], true) {
                     stage.track(control).fill(-self.controls.all[control].default as f32);
@@ -152,7 +168,7 @@ impl Actor {
     }
 
     /// Keys for each control. Between them they use no more than the lips' `room` at each sample.
-    fn curves(
+    pub(crate) fn curves(
         &self,
         mut stage: Stage,
         room: &[f32],

@@ -16,6 +16,7 @@ mod map;
 mod mouth;
 mod pivot;
 mod reading;
+mod retime;
 mod stage;
 
 pub use actor::Actor;
@@ -23,3 +24,4 @@ pub use emotion::Emotions;
 pub use joints::drive_joints;
 pub use line::{Line, Options};
 pub use map::PhonemeMap;
+pub use pivot::find as head_pivot;

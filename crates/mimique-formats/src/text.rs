@@ -1,15 +1,23 @@
 //! Text as editors and spreadsheets save it.
 
 use std::borrow::Cow;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, SHIFT_JIS, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use mimique_core::{Error, Result};
+use encoding_rs::{Encoding, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use mimique_core::{Error, Result, limits};
 
-/// Reads a whole file.
+/// Reads a whole file, unless it is beyond [`limits::BYTES`].
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    std::fs::read(path).map_err(|cause| Error::io(path, &cause))
+    let failed = |cause| Error::io(path, &cause);
+    let check = |length: u64| limits::BYTES.check(length).map_err(|error| error.in_file(path));
+    let file = File::open(path).map_err(failed)?;
+    let mut bytes = Vec::with_capacity(check(file.metadata().map_err(failed)?.len())?);
+    // A pipe or a device states no length.
+    let length = file.take(limits::BYTES.most() as u64 + 1).read_to_end(&mut bytes);
+    check(length.map_err(failed)? as u64).map(|_| bytes)
 }
 
 /// Reads a whole text file. See [`decode`].
@@ -21,17 +29,38 @@ pub fn read_text(path: &Path) -> Result<String> {
 ///
 /// Lines may end in LF or CRLF. In a file with no LF at all, each CR becomes one.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let text = if let Some((encoding, skip)) = Encoding::for_bom(bytes) {
-        encoding.decode_without_bom_handling(&bytes[skip..]).0
-    } else if let Some(encoding) = unmarked_utf16(bytes) {
-        encoding.decode_without_bom_handling(bytes).0
-    } else if let Ok(text) = std::str::from_utf8(bytes) {
-        text.into()
-    } else {
-        let encoding = if is_shift_jis(bytes) { SHIFT_JIS } else { WINDOWS_1252 };
-        encoding.decode_without_bom_handling(bytes).0
-    };
+    let text = decode_as_written(bytes);
     if text.contains('\n') { text } else { text.replace('\r', "\n").into() }
+}
+
+/// As [`decode`], with the line ends left as they are.
+pub fn decode_as_written(bytes: &[u8]) -> Cow<'_, str> {
+    let (encoding, mark) = encoding_of(bytes);
+    encoding.decode_without_bom_handling(&bytes[mark..]).0
+}
+
+/// `text` in the encoding of `original`, with any byte-order mark, if that would read back the same.
+pub fn encode_like(text: &str, original: &[u8]) -> Option<Vec<u8>> {
+    let (encoding, mark) = encoding_of(original);
+    let mut bytes = original[..mark].to_vec();
+    if encoding == UTF_16LE || encoding == UTF_16BE {
+        let order = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+        bytes.extend(text.encode_utf16().flat_map(order));
+    } else {
+        bytes.extend_from_slice(&encoding.encode(text).0);
+    }
+    (decode_as_written(&bytes) == text).then_some(bytes)
+}
+
+/// The encoding of `bytes`, and the length of their byte-order mark.
+fn encoding_of(bytes: &[u8]) -> (&'static Encoding, usize) {
+    let unmarked = || match unmarked_utf16(bytes) {
+        Some(encoding) => encoding,
+        None if std::str::from_utf8(bytes).is_ok() => UTF_8,
+        None if is_shift_jis(bytes) => SHIFT_JIS,
+        None => WINDOWS_1252,
+    };
+    Encoding::for_bom(bytes).unwrap_or_else(|| (unmarked(), 0))
 }
 
 /// The byte order in which the start reads as alphabetic or Japanese text.

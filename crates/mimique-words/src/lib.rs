@@ -17,4 +17,5 @@ pub use lexicon::Lexicon;
 pub use pace::estimate_timing;
 pub use pronounce::Dictionary;
 pub use reader::{Reader, Reading};
+pub use text::without_sample_numbers;
 pub use voice::Voice;

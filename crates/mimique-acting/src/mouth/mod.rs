@@ -11,6 +11,6 @@ mod teeth;
 
 pub use articulation::articulate;
 pub use contact::Lips;
-pub use holds::holds;
+pub use holds::{Hold, holds};
 pub use layering::add_speech;
 pub use shapes::Shapes;

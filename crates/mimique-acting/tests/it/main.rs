@@ -3,6 +3,7 @@
 mod acting;
 mod files;
 mod lips;
+mod retime;
 mod rigs;
 mod speech;
 mod support;

@@ -21,6 +21,8 @@ const VERSION: u64 = 1;
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Document<Curves> {
+    #[serde(rename = "$schema", default, skip_serializing)]
+    _schema: Option<String>,
     format: String,
     version: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -66,6 +68,8 @@ struct TimecodeEntry {
 struct IntervalEntry {
     label: String,
     span: [f64; 2],
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    owner: Option<OwnerEntry>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -95,6 +99,16 @@ struct HeadEntry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     times: Option<Vec<f64>>,
     poses: Vec<[f64; 7]>,
+}
+
+impl OwnerEntry {
+    fn of(owner: Owner) -> Option<Self> {
+        (owner == Owner::Artist).then_some(Self::Artist)
+    }
+
+    fn owner(entry: Option<Self>) -> Owner {
+        if matches!(entry, Some(Self::Artist)) { Owner::Artist } else { Owner::Analysis }
+    }
 }
 
 impl RateEntry {
@@ -159,7 +173,7 @@ impl Clock {
 
 impl CurveEntry {
     fn of(curve: &Curve, clock: &Clock) -> Self {
-        let owner = (curve.owner == Owner::Artist).then_some(OwnerEntry::Artist);
+        let owner = OwnerEntry::of(curve.owner);
         let entry = Self { name: curve.name.clone(), owner, times: None, values: None, keys: None };
         if curve.is_linear() {
             let (times, values) = curve.keys.iter().map(|key| (key.time, key.value)).unzip();
@@ -185,9 +199,7 @@ impl CurveEntry {
                 return Err(here(Error::input("its keys are missing or given twice", advice)));
             }
         };
-        if matches!(self.owner, Some(OwnerEntry::Artist)) {
-            curve.owner = Owner::Artist;
-        }
+        curve.owner = OwnerEntry::owner(self.owner);
         Ok(curve)
     }
 }
@@ -195,9 +207,10 @@ impl CurveEntry {
 fn document(clip: &Clip) -> impl Serialize {
     let clock = Clock::of(clip);
     let intervals = |track: &[Interval]| {
-        let entry = |Interval { span, label, .. }: &Interval| IntervalEntry {
+        let entry = |Interval { span, label, owner, .. }: &Interval| IntervalEntry {
             label: label.clone(),
             span: [span.start, span.end],
+            owner: OwnerEntry::of(*owner),
         };
         track.iter().map(entry).collect()
     };
@@ -209,6 +222,7 @@ fn document(clip: &Clip) -> impl Serialize {
         _ => (None, None),
     };
     Document {
+        _schema: None,
         format: FORMAT.into(),
         version: VERSION,
         rate: clip.rate.map(RateEntry::of),
@@ -246,6 +260,7 @@ impl Document<Vec<CurveEntry>> {
             let advice = format!("a clip's \"format\" is \"{FORMAT}\"");
             return Err(Error::input("it is not a Mimique clip", advice));
         }
+        mimique_core::limits::SHAPES.check(self.curves.len())?;
         let mut clip = Clip::default();
         clip.rate = self.rate.map(RateEntry::rate).transpose()?;
         clip.start = match (self.start_frame, self.start_timecode) {
@@ -257,8 +272,11 @@ impl Document<Vec<CurveEntry>> {
         };
         clip.audio = self.audio;
         clip.gaps = self.gaps.into_iter().map(|[start, end]| Span { start, end }).collect();
-        let interval =
-            |entry: IntervalEntry| Interval::new(entry.span[0], entry.span[1], entry.label);
+        let interval = |entry: IntervalEntry| {
+            let mut interval = Interval::new(entry.span[0], entry.span[1], entry.label);
+            interval.owner = OwnerEntry::owner(entry.owner);
+            interval
+        };
         clip.words = self.words.into_iter().map(interval).collect();
         clip.phones = self.phones.into_iter().map(interval).collect();
         let clock = Clock { times: self.times, rate: clip.rate };

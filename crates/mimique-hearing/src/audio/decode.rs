@@ -14,7 +14,7 @@ use symphonia::core::formats::{FormatReader, Track, TrackType};
 use symphonia::core::io::MediaSourceStream;
 use symphonia::core::packet::Packet;
 
-use super::{Audio, Builder, pcm, sphere, wav};
+use super::{Audio, Builder, Rate, pcm, sphere, wav};
 
 pub const FORMATS: &str = "export it as WAV, FLAC, Ogg Vorbis, Opus or MP3";
 pub const AGAIN: &str = "export or copy it again";
@@ -37,7 +37,7 @@ pub fn is_audio(head: &[u8]) -> bool {
     }
 }
 
-pub fn read(path: &Path) -> Result<Audio> {
+pub(super) fn read(path: &Path, kept: Rate) -> Result<Audio> {
     let failed = |cause| Error::io(path, &cause);
     let mut file = File::open(path).map_err(failed)?;
     let mut head = Vec::with_capacity(HEAD);
@@ -46,12 +46,12 @@ pub fn read(path: &Path) -> Result<Audio> {
         return Err(Error::input("the file is empty", AGAIN));
     }
     if head.starts_with(sphere::MAGIC) {
-        return pcm::read(path, file, sphere::layout(&head)?);
+        return pcm::read(path, file, sphere::layout(&head)?, kept);
     }
     if wav::is_wav(&head)
         && let Some(layout) = wav::layout(path, &mut file, &head)?
     {
-        return pcm::read(path, file, layout);
+        return pcm::read(path, file, layout, kept);
     }
     if let Some(name) = unread(&head) {
         return Err(Error::input(
@@ -61,11 +61,11 @@ pub fn read(path: &Path) -> Result<Audio> {
     }
     file.rewind().map_err(failed)?;
     // Symphonia's arithmetic overflows on some damaged headers, and one file mustn't end a batch.
-    let decoded = std::panic::catch_unwind(|| compressed(path, file, is_audio(&head)));
+    let decoded = std::panic::catch_unwind(|| compressed(path, file, is_audio(&head), kept));
     decoded.unwrap_or_else(|_| Err(Error::input("the audio is damaged", AGAIN)))
 }
 
-fn compressed(path: &Path, file: File, known: bool) -> Result<Audio> {
+fn compressed(path: &Path, file: File, known: bool, kept: Rate) -> Result<Audio> {
     let source = MediaSourceStream::new(Box::new(file), Default::default());
     let probe = symphonia::default::get_probe();
     let mut reader = probe
@@ -75,7 +75,7 @@ fn compressed(path: &Path, file: File, known: bool) -> Result<Audio> {
             false => Error::input("this isn't audio in a format that Mimique reads", FORMATS),
         })?;
     let mut builder = None;
-    while read_track(path, reader.as_mut(), &mut builder)? {}
+    while read_track(path, reader.as_mut(), &mut builder, kept)? {}
     Ok(builder.map(Builder::finish).unwrap_or_default())
 }
 
@@ -97,6 +97,7 @@ fn read_track(
     path: &Path,
     reader: &mut dyn FormatReader,
     builder: &mut Option<Builder>,
+    wanted: Rate,
 ) -> Result<bool> {
     let track = reader.default_track(TrackType::Audio).cloned();
     let track = track.ok_or_else(|| Error::input("the file holds no audio track", FORMATS))?;
@@ -124,7 +125,7 @@ fn read_track(
         let (rate, channels) = decoded.map_err(|fault| here(explain(path, fault)))?;
         let builder = match builder {
             Some(builder) => builder,
-            None => builder.insert(Builder::new(rate, channels)?),
+            None => builder.insert(Builder::new(rate, channels, wanted)?),
         };
         if (rate, channels) != (builder.rate, builder.channels.len()) {
             let problem = "the sample rate or the number of channels changes";

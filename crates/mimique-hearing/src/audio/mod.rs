@@ -43,7 +43,14 @@ impl Audio {
 
     /// Reads WAV, AIFF, SPHERE, FLAC, Ogg Vorbis, Ogg Opus or MP3, whatever the file is called.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        decode::read(path.as_ref()).map_err(|error| error.in_file(path))
+        decode::read(path.as_ref(), Rate::Standard).map_err(|error| error.in_file(path))
+    }
+
+    /// Reads a file for listening: its mono samples, and their own rate.
+    pub fn read_unresampled(path: &Path) -> Result<(Vec<f32>, u32)> {
+        let audio = decode::read(path, Rate::Own).map_err(|error| error.in_file(path))?;
+        let rate = (audio.length as f64 / audio.duration).round() as u32;
+        Ok((audio.samples(0..audio.length), if audio.is_empty() { Self::RATE } else { rate }))
     }
 
     /// Takes interleaved samples, for which full scale is 1.
@@ -52,7 +59,7 @@ impl Audio {
             let problem = format!("{} samples don't fill {channels} channels", samples.len());
             return Err(Error::usage(problem, "give every channel the same number of samples"));
         }
-        let mut builder = Builder::new(rate, channels)?;
+        let mut builder = Builder::new(rate, channels, Rate::Standard)?;
         samples.chunks(BLOCK * channels).try_for_each(|block| builder.push(block))?;
         Ok(builder.finish())
     }
@@ -120,11 +127,20 @@ pub(crate) fn check(samples: &[f32], first: f64, per_second: f64) -> Result<()> 
     Err(error.at(format!("{:.3} s", first + at as f64 / per_second)))
 }
 
+/// The rate at which samples are kept.
+#[derive(Clone, Copy, PartialEq)]
+enum Rate {
+    Standard,
+    Own,
+}
+
+const MOST_SECONDS: f64 = 86_400.0;
+
 /// Mixes, resamples and packs blocks of interleaved samples.
 struct Builder {
     rate: u32,
     channels: Vec<Channel>,
-    resampler: Resampler,
+    resampler: Option<Resampler>,
     frames: u64,
     mono: Vec<f32>,
     unpacked: Vec<f32>,
@@ -140,7 +156,7 @@ struct Channel {
 }
 
 impl Builder {
-    fn new(rate: u32, channels: usize) -> Result<Self> {
+    fn new(rate: u32, channels: usize, kept: Rate) -> Result<Self> {
         if !(1..=256).contains(&channels) {
             let problem = format!("the audio has {channels} channels");
             return Err(Error::input(problem, "export the voice alone"));
@@ -148,7 +164,7 @@ impl Builder {
         Ok(Self {
             rate,
             channels: vec![Channel::default(); channels],
-            resampler: Resampler::new(rate)?,
+            resampler: Some(Resampler::new(rate)?).filter(|_| kept == Rate::Standard),
             frames: 0,
             mono: Vec::new(),
             unpacked: Vec::new(),
@@ -164,10 +180,18 @@ impl Builder {
         let count = self.channels.len();
         check(samples, self.seconds(), f64::from(self.rate) * count as f64)?;
         self.frames += (samples.len() / count) as u64;
+        // Silence packs so well that a small file could fill memory.
+        if self.seconds() > MOST_SECONDS {
+            return Err(Error::input("the audio lasts more than a day", "split it into lines"));
+        }
         if count > 1 {
             self.mix(samples);
         }
-        self.resampler.push(if count > 1 { &self.mono } else { samples }, &mut self.unpacked);
+        let mono = if count > 1 { &self.mono[..] } else { samples };
+        match &mut self.resampler {
+            Some(resampler) => resampler.push(mono, &mut self.unpacked),
+            None => self.unpacked.extend_from_slice(mono),
+        }
         self.pack(self.unpacked.len() / BLOCK * BLOCK);
         Ok(())
     }
@@ -203,7 +227,9 @@ impl Builder {
     }
 
     fn finish(mut self) -> Audio {
-        self.resampler.finish(&mut self.unpacked);
+        if let Some(resampler) = &mut self.resampler {
+            resampler.finish(&mut self.unpacked);
+        }
         self.pack(self.unpacked.len());
         let most = self.channels.iter().fold(0.0, |most, channel| channel.energy.max(most));
         let live = self.channels.iter().filter(|channel| channel.energy > most / 100.0).count();

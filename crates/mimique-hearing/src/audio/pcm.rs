@@ -7,7 +7,7 @@ use std::path::Path;
 use mimique_core::{Error, Result};
 
 use super::decode::cut_short;
-use super::{Audio, BLOCK, Builder};
+use super::{Audio, BLOCK, Builder, Rate};
 
 /// How a sample is stored. All but one are little-endian.
 #[derive(Clone, Copy)]
@@ -60,10 +60,10 @@ impl Sample {
     }
 }
 
-pub fn read(path: &Path, mut file: File, layout: Layout) -> Result<Audio> {
+pub(super) fn read(path: &Path, mut file: File, layout: Layout, kept: Rate) -> Result<Audio> {
     let failed = |cause| Error::io(path, &cause);
     let Layout { sample, rate, channels, start, length } = layout;
-    let mut builder = Builder::new(rate, channels)?;
+    let mut builder = Builder::new(rate, channels, kept)?;
     let frame = sample.size() * channels;
     let present = file.metadata().map_err(failed)?.len().saturating_sub(start);
     let [present, frames] = [present, length.unwrap_or(present)].map(|bytes| bytes / frame as u64);

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use mimique_acting::{Actor, PhonemeMap};
-use mimique_core::{ErrorKind, Result};
+use mimique_core::{ErrorKind, Result, Warnings};
+use mimique_rig::Rig;
 
 use super::SpeakSettings;
 use super::digest::Digest;
@@ -12,17 +14,28 @@ use super::lines::Line;
 use crate::open::RigFile;
 use crate::{Format, Runner};
 
-pub(super) struct Role {
+pub(crate) struct Role {
     pub actor: Actor,
     /// The rig itself, kept only where results hold it.
     pub file: Option<RigFile>,
     /// The fingerprint of the rig and the phoneme map.
     pub digest: String,
+    /// How its results are written.
+    pub export: crate::ExportOptions,
 }
 
-pub(super) struct Cast {
+#[derive(Clone, Default)]
+pub(crate) struct Cast {
     /// By the rig's path. A rig that a script names and that can't be used fails only its own lines.
-    roles: BTreeMap<Option<PathBuf>, Result<Role>>,
+    roles: BTreeMap<Option<PathBuf>, Result<Arc<Role>>>,
+}
+
+/// The settings' phoneme map, and its fingerprint.
+fn open_map(settings: &SpeakSettings) -> Result<(Option<PhonemeMap>, Digest)> {
+    let (path, mut digest) = (settings.phoneme_map.as_deref(), Digest::default());
+    let map = path.map(PhonemeMap::read).transpose()?;
+    digest.add_file(path)?;
+    Ok((map, digest))
 }
 
 impl Cast {
@@ -33,12 +46,36 @@ impl Cast {
         format: Format,
         settings: &SpeakSettings,
     ) -> Result<Self> {
-        let map = settings.phoneme_map.as_deref().map(PhonemeMap::read).transpose()?;
-        let mut digest = Digest::default();
-        digest.add_file(settings.phoneme_map.as_deref())?;
-        let mut roles = BTreeMap::new();
+        let mut cast = Self::default();
+        cast.add(runner, lines, format, settings).map(|()| cast)
+    }
+
+    /// A cast in which lines that name no rig play on `rig`, and their role.
+    pub fn of(
+        rig: Option<&Rig>,
+        settings: &SpeakSettings,
+        warnings: &mut Warnings,
+    ) -> Result<(Self, Arc<Role>)> {
+        let (map, mut digest) = open_map(settings)?;
+        let actor = Actor::new(rig, map.as_ref(), warnings)?;
+        if let Some(rig) = rig {
+            digest.add_rig(rig);
+        }
+        let role = Arc::new(Role { actor, file: None, digest: digest.text(), export: Default::default() });
+        Ok((Self { roles: [(None, Ok(role.clone()))].into() }, role))
+    }
+
+    /// Opens those rigs of `lines` that it lacks.
+    pub fn add(
+        &mut self,
+        runner: &mut Runner,
+        lines: &[Line],
+        format: Format,
+        settings: &SpeakSettings,
+    ) -> Result<()> {
+        let (map, digest) = open_map(settings)?;
         for line in lines.iter().filter(|line| line.flaw.is_none()) {
-            if roles.contains_key(&line.rig) {
+            if self.roles.contains_key(&line.rig) {
                 continue;
             }
             let role = Role::new(runner, line.rig.as_deref(), map.as_ref(), format, digest.clone());
@@ -46,14 +83,20 @@ impl Cast {
                 Err(error) if line.rig == settings.rig || error.kind() == ErrorKind::Cancelled => {
                     return Err(error);
                 }
-                role => roles.insert(line.rig.clone(), role),
+                role => self.roles.insert(line.rig.clone(), role.map(Arc::new)),
             };
         }
-        Ok(Self { roles })
+        Ok(())
+    }
+
+    /// The same cast, in which rigs that couldn't be used are tried again.
+    pub fn without_failures(mut self) -> Self {
+        self.roles.retain(|_, role| role.is_ok());
+        self
     }
 
     /// The role of a line that has no flaw.
-    pub fn role(&self, line: &Line) -> Result<&Role> {
+    pub fn role(&self, line: &Line) -> Result<&Arc<Role>> {
         self.roles[&line.rig].as_ref().map_err(Clone::clone)
     }
 }
@@ -66,18 +109,23 @@ impl Role {
         format: Format,
         mut digest: Digest,
     ) -> Result<Self> {
+        let export = runner.settings.export.clone();
+        if export != Default::default() {
+            digest.add(&export);
+        }
         let Some(path) = path else {
             let actor = Actor::new(None, map, &mut runner.warnings)?;
-            return Ok(Self { actor, file: None, digest: digest.text() });
+            return Ok(Self { actor, file: None, digest: digest.text(), export });
         };
         let file = runner.rig_for_clips(path)?;
         let actor = runner.about(path, |_, warnings| Actor::new(Some(&file.rig), map, warnings))?;
         digest.add_rig(&file.rig);
-        if format.is_in(Format::SCENES) {
+        let holds_rig = format.is_in(Format::SCENES) || format.is_in(Format::ANIMS);
+        if holds_rig {
             digest.add_file(Some(path).filter(|path| path.is_file()))?;
             digest.add_file(runner.setup_of(path).as_deref())?;
         }
-        let file = (format.is_in(Format::SCENES) || format.is_in(Format::SETS)).then_some(file);
-        Ok(Self { actor, file, digest: digest.text() })
+        let file = (holds_rig || format.is_in(Format::SETS)).then_some(file);
+        Ok(Self { actor, file, digest: digest.text(), export })
     }
 }

@@ -9,7 +9,7 @@ use mimique_rig::Rig;
 use sha2::{Digest as _, Sha256};
 
 #[derive(Clone, Default)]
-pub(super) struct Digest(Sha256);
+pub(crate) struct Digest(Sha256);
 
 impl Write for Digest {
     fn write_str(&mut self, text: &str) -> std::fmt::Result {

@@ -21,7 +21,7 @@ use crate::assets::ENGLISH;
 const SLACK: f64 = 0.25;
 
 /// A line's sound, as acting needs it.
-pub(super) struct Hearing {
+pub(crate) struct Hearing {
     pub timing: Timing,
     pub script: Option<Script>,
     pub prosody: Option<Prosody>,
@@ -29,7 +29,7 @@ pub(super) struct Hearing {
 }
 
 /// The models and voices of a job.
-pub(super) struct Ears {
+pub(crate) struct Ears {
     pub shelf: Shelf,
     analysis: Analysis,
     model: Option<Model>,
@@ -60,7 +60,7 @@ impl Ears {
         let open = || lines.iter().filter(|l| l.flaw.is_none() && grid(l, analysis).is_none());
         let listens = !matches!(analysis, Analysis::TextGrid | Analysis::Text);
         let mut voice = None;
-        if listens && !settings.no_voice && open().any(|line| line.audio.is_none()) {
+        if listens && !settings.no_voice && open().any(|line| !line.is_recorded()) {
             voice = Voice::find(settings.voice.as_deref())?;
             if voice.is_none() {
                 let message = "lines with no recording are silent, with timing estimated from \
@@ -92,7 +92,7 @@ impl Ears {
             || english.as_deref().map(dictionary).transpose(),
         );
         shelf.dictionary = dictionary?;
-        let is_untold = |line: &Line| line.text.is_none() && line.audio.is_some();
+        let is_untold = |line: &Line| line.text.is_none() && line.is_recorded();
         let whisper = settings.whisper.as_deref().filter(|_| listens && open().any(is_untold));
         let mut digest = Digest::default();
         digest.add((analysis, english.is_some()));
@@ -148,7 +148,8 @@ impl Ears {
         warnings: &mut Warnings,
     ) -> Result<Hearing> {
         let mut heard = Heard::default();
-        let mut audio = line.audio.as_deref().map(Audio::read).transpose()?;
+        let read = line.audio.as_deref().map(Audio::read).transpose()?;
+        let mut audio = read.or_else(|| line.samples.as_deref().cloned());
         let timing = if let Some(grid) = grid(line, self.analysis) {
             heard.analysis = Analysis::TextGrid;
             let timing = textgrid::read(grid, warnings)?;

@@ -1,22 +1,22 @@
-//! Finds the curves that an artist owns, which a new performance must keep.
+//! Finds the curves and phones that an artist owns, which a new performance must keep.
 
 use std::path::{Path, PathBuf};
 
 use mimique_core::{Error, Result, Warnings};
 use mimique_formats::clips::{self, ClipOptions};
-use mimique_formats::gltf::{self, Document};
 use mimique_formats::text;
 use mimique_rig::{Clip, Owner};
 
 use crate::Format;
 use crate::format::has_extension;
+use crate::scene::{Scene, SceneKind};
 use crate::target::{Target, file_in};
 
-/// The member that marks such a curve. We write it for no other, so even a mistyped value counts.
+/// The member that marks such a curve or phone. We write it for no other, so even a mistyped value counts.
 const MARK: &str = "\"owner\"";
 
 /// The clip that `edits`, a file or a folder, holds for the line `id`.
-pub(super) fn file_for(edits: &Path, id: &str) -> Option<PathBuf> {
+pub(crate) fn file_for(edits: &Path, id: &str) -> Option<PathBuf> {
     if !edits.is_dir() {
         return Some(edits.into());
     }
@@ -35,8 +35,8 @@ fn replaced(target: &Target) -> Result<Option<Clip>> {
             || !is_scene && text::decode(&bytes).to_lowercase().contains(MARK)
     };
     let ignored = &mut Warnings::new();
-    let clip = if is_scene {
-        Document::open(path).and_then(|document| gltf::read_clip(&document, None, ignored))
+    let clip = if let Some(kind) = SceneKind::of_format(target.format) {
+        Scene::open(kind, path).and_then(|scene| scene.read_clip(&Default::default(), ignored))
     } else if is_marked() {
         clips::read(path, &ClipOptions::default(), ignored)
     } else {
@@ -44,7 +44,7 @@ fn replaced(target: &Target) -> Result<Option<Clip>> {
     };
     let refuse = |problem: String, advice| Err(Error::input(problem, advice).in_file(path));
     match clip {
-        Ok(clip) if is_scene || target.format == Format::Json || owned(&clip).next().is_none() => {
+        Ok(clip) if is_scene || target.format == Format::Json || !is_edited(&clip) => {
             Ok(Some(clip))
         }
         Ok(_) => refuse(
@@ -67,8 +67,17 @@ fn owned(clip: &Clip) -> impl Iterator<Item = &mimique_rig::Curve> {
     clip.curves.iter().filter(|curve| curve.owner == Owner::Artist)
 }
 
-/// The artist's curves in the clip `edits`, then any others in the result that `target` replaces.
-pub(super) fn gather(
+/// Whether the artist owns the phones of `clip`, as they do once they have edited any.
+pub fn owns_phones(clip: &Clip) -> bool {
+    clip.phones.iter().any(|phone| phone.owner == Owner::Artist)
+}
+
+fn is_edited(clip: &Clip) -> bool {
+    owned(clip).next().is_some() || owns_phones(clip)
+}
+
+/// The artist's curves and phones in the clip `edits`, then any others in the result that `target` replaces.
+pub(crate) fn gather(
     edits: Option<&Path>,
     target: Option<&Target>,
     warnings: &mut Warnings,
@@ -82,6 +91,9 @@ pub(super) fn gather(
         if kept.curve(&curve.name).is_none() {
             kept.curves.push(curve.clone());
         }
+    }
+    if let Some(clip) = given.into_iter().chain(replaced).find(owns_phones) {
+        (kept.words, kept.phones) = (clip.words, clip.phones);
     }
     Ok(kept)
 }

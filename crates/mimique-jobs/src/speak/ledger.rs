@@ -14,6 +14,7 @@ use mimique_formats::output::write_file;
 use serde::{Deserialize, Serialize};
 
 use super::Heard;
+use crate::shard::Paper;
 
 const NAME: &str = ".mimique-ledger.jsonl";
 const FORMAT: &str = "mimique-speak-ledger";
@@ -28,7 +29,7 @@ struct Header {
 
 /// One result.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     /// Its path in the folder.
     pub file: String,
     /// The digest of all that it was made from. It is empty while the result is being replaced.
@@ -37,12 +38,14 @@ pub(super) struct Entry {
     pub heard: Heard,
 }
 
-pub(super) struct Ledger {
+pub(crate) struct Ledger {
     path: PathBuf,
     earlier: BTreeMap<String, Entry>,
     /// The open file, once there is something to add, and what has been added.
     added: Mutex<(Option<File>, Vec<Entry>)>,
     was_finished: bool,
+    /// Where a shard adds its entries, leaving the ledger itself to the last one out.
+    journal: Option<PathBuf>,
 }
 
 fn json_line(value: &impl Serialize) -> String {
@@ -63,12 +66,35 @@ impl Ledger {
         let entries = rows.filter_map(|row| serde_json::from_slice::<Entry>(row).ok());
         let earlier = entries.map(|entry| (entry.file.clone(), entry)).collect();
         let was_finished = header.is_none_or(|header| header.finished);
-        Ok(Self { path, earlier, added: Mutex::default(), was_finished })
+        Ok(Self { path, earlier, added: Mutex::default(), was_finished, journal: None })
+    }
+
+    /// Takes in the `journals` of shards, in order. A shard names its `own` too.
+    pub fn with_journals(mut self, journals: &[Paper], own: Option<PathBuf>) -> Self {
+        for bytes in journals.iter().flat_map(|journal| std::fs::read(&journal.path)) {
+            let rows = bytes.split(|&byte| byte == b'\n');
+            for entry in rows.flat_map(serde_json::from_slice::<Entry>) {
+                self.earlier.insert(entry.file.clone(), entry);
+                self.was_finished = false;
+            }
+        }
+        Self { journal: own, ..self }
     }
 
     /// Whether the last run was killed, and so may have left temporary files.
     pub fn was_killed(&self) -> bool {
         !self.was_finished
+    }
+
+    /// Whether it has no entries from earlier runs.
+    pub fn is_empty(&self) -> bool {
+        self.earlier.is_empty()
+    }
+
+    /// Voids the record of a result that is about to be replaced, so that a kill can't leave it wrong.
+    pub fn forget(&self, file: &str) -> Result<()> {
+        let void = |entry: &Entry| self.add(Entry { inputs: String::new(), ..entry.clone() });
+        self.earlier(file).map_or(Ok(()), void)
     }
 
     /// What the last run knew of `file`.
@@ -86,9 +112,10 @@ impl Ledger {
     pub fn add(&self, entry: Entry) -> Result<()> {
         let failed = |cause| Error::io(&self.path, &cause);
         let (file, entries) = &mut *self.added.lock().unwrap_or_else(PoisonError::into_inner);
-        let file = match file {
-            Some(file) => file,
-            None => {
+        let file = match (&mut *file, &self.journal) {
+            (Some(file), _) => file,
+            (file, Some(journal)) => file.insert(File::create_new(journal).map_err(failed)?),
+            (file, None) => {
                 self.rewrite(self.earlier.values(), false)?;
                 file.insert(File::options().append(true).open(&self.path).map_err(failed)?)
             }
@@ -102,7 +129,7 @@ impl Ledger {
     pub fn close(mut self) -> Result<()> {
         let added = self.added.get_mut().unwrap_or_else(PoisonError::into_inner);
         let entries = std::mem::take(added).1;
-        if entries.is_empty() && self.was_finished {
+        if self.journal.is_some() || entries.is_empty() && self.was_finished {
             return Ok(());
         }
         self.earlier.extend(entries.into_iter().map(|entry| (entry.file.clone(), entry)));

@@ -4,16 +4,18 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use mimique_core::{Error, Result, WarningKind, Warnings};
 use mimique_formats::speech::textgrid;
+use mimique_hearing::Audio;
 
 use super::{Analysis, SpeakSettings, script};
 use crate::format::has_extension;
 use crate::target::{file_in, resolve, stem};
 
 /// The ending of the placeholder voices that we write, which are never lines themselves.
-pub(super) const PLACEHOLDER: &str = "placeholder.wav";
+pub(crate) const PLACEHOLDER: &str = "placeholder.wav";
 
 /// A file with one of these extensions is a line even if it is too damaged to be recognised.
 const AUDIO: [&str; 10] =
@@ -21,14 +23,14 @@ const AUDIO: [&str; 10] =
 
 /// Where a line's words are written.
 #[derive(Clone, Debug)]
-pub(super) enum Text {
+pub(crate) enum Text {
     Given(String),
     File(PathBuf),
 }
 
 /// One line of dialogue. What it leaves open comes from the settings.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Line {
+pub(crate) struct Line {
     /// It names the result, and with the seed chooses the acting.
     pub id: String,
     /// The file that messages name.
@@ -36,6 +38,8 @@ pub(super) struct Line {
     /// Its line of that file, if that is a script.
     pub row: Option<u64>,
     pub audio: Option<PathBuf>,
+    /// A recording that is in no file.
+    pub samples: Option<Arc<Audio>>,
     pub text: Option<Text>,
     pub phones: Option<PathBuf>,
     pub language: Option<String>,
@@ -53,6 +57,14 @@ pub(super) struct Line {
 }
 
 impl Line {
+    pub fn is_recorded(&self) -> bool {
+        self.audio.is_some() || self.samples.is_some()
+    }
+
+    pub fn emotion(&self) -> &str {
+        self.emotion.as_deref().unwrap_or("neutral")
+    }
+
     /// `error`, naming this line.
     pub fn blame(&self, error: Error) -> Error {
         let Some(row) = self.row else { return error.in_file(&self.source) };
@@ -71,6 +83,7 @@ impl Line {
         match &self.text {
             Some(Text::File(path)) => error.in_file(path),
             _ if self.row.is_some() => error.at("its text"),
+            _ if self.source.as_os_str().is_empty() => error.at("the text"),
             _ => error.in_file("--text"),
         }
     }
@@ -85,7 +98,7 @@ impl Line {
     }
 
     /// Takes what it leaves open from the settings, or from beside its audio.
-    fn complete(&mut self, settings: &SpeakSettings) {
+    pub fn complete(&mut self, settings: &SpeakSettings) {
         self.rig = self.rig.take().or_else(|| settings.rig.clone());
         self.language = self.language.take().or_else(|| settings.language.clone());
         self.emotion = self.emotion.take().or_else(|| settings.emotion.clone());
@@ -118,13 +131,13 @@ impl Line {
 }
 
 /// The lines of a job.
-pub(super) struct Lines {
+pub(crate) struct Lines {
     pub lines: Vec<Line>,
     /// Whether they come from a folder, a script or several files.
     pub is_batch: bool,
 }
 
-fn start_of(path: &Path) -> Result<Vec<u8>> {
+pub(crate) fn start_of(path: &Path) -> Result<Vec<u8>> {
     let mut start = Vec::new();
     let read = File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start));
     read.map(|_| start).map_err(|cause| Error::io(path, &cause))
@@ -134,7 +147,7 @@ fn named_as_text(path: &Path) -> bool {
     ["txt", "lab"].iter().any(|extension| has_extension(path, extension))
 }
 
-fn named_as_audio(path: &Path) -> bool {
+pub(crate) fn named_as_audio(path: &Path) -> bool {
     AUDIO.iter().any(|extension| has_extension(path, extension))
 }
 

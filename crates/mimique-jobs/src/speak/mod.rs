@@ -1,28 +1,29 @@
 //! Turns lines of dialogue into performances.
 
-mod cast;
+mod act;
+pub(crate) mod cast;
 mod defaults;
 mod digest;
-mod ears;
-mod edits;
-mod ledger;
-mod lines;
-mod perform;
-mod places;
+pub(crate) mod ears;
+pub(crate) mod edits;
+pub(crate) mod ledger;
+pub(crate) mod lines;
+pub(crate) mod perform;
+pub(crate) mod places;
 mod reading;
 mod report;
-mod script;
-mod set;
+pub(crate) mod rewrite;
+pub(crate) mod script;
+pub(crate) mod set;
 mod settings;
+mod shards;
 mod spread;
 mod transcribe;
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use mimique_acting::Emotions;
 use mimique_core::{Error, ErrorKind, Result};
 use rayon::prelude::*;
 
@@ -30,7 +31,7 @@ use self::cast::Cast;
 use self::ears::Ears;
 use self::ledger::Ledger;
 use self::lines::{Line, Lines};
-use self::perform::Booth;
+use self::perform::{Booth, contained};
 pub use self::report::{Heard, LineOutcome, LineState, SpeakReport, Spoken};
 pub use self::settings::{ActingOptions, Analysis, RhubarbOptions, SpeakSettings};
 use crate::format::has_extension;
@@ -70,11 +71,9 @@ impl Runner {
         settings: &SpeakSettings,
     ) -> Result<SpeakReport> {
         let output = output.as_ref();
-        let mut acting = settings.acting.clone();
-        acting.rate = self.settings.rate.unwrap_or(acting.rate);
-        acting.validate()?;
+        let acting = self.acting_options(settings)?;
         let Lines { mut lines, is_batch } =
-            Lines::gather(inputs, output, settings, &mut self.warnings)?;
+            self.allowing(|runner| Lines::gather(inputs, output, settings, &mut runner.warnings))?;
         let name = inputs.first().map_or_else(|| lines[0].id.clone().into(), |input| stem(input));
         let plan = self.plan_lines(&mut lines, is_batch, (output, &name), settings)?;
         let mut mouths = settings.rhubarb.clone();
@@ -82,48 +81,44 @@ impl Runner {
             mouths.dat_frame_rate = rate.fps();
         }
         mouths.validate()?;
-        let folder = settings.emotions.as_deref();
-        let emotions = folder.map_or_else(|| Ok(Emotions::built_in()), Emotions::with_folder)?;
-        settings.emotion.as_deref().map(|name| emotions.check(name)).transpose()?;
+        let emotions = settings.open_emotions()?;
         let acts = !plan.format.is_in(Format::PHONES);
         let cast = acts.then(|| Cast::new(self, &lines, plan.format, settings)).transpose()?;
         let ears = Ears::new(self, &lines, acts, settings)?;
-        let ledger = plan.folder.as_deref().map(Ledger::open).transpose()?;
-        if ledger.as_ref().is_some_and(Ledger::was_killed) {
-            places::sweep(plan.folder.as_deref(), &plan.targets);
-        }
+        let crew = self.speak_crew(&plan, is_batch)?;
+        let ledger = plan.ledger(crew.as_ref())?;
         let cast = cast.as_ref();
         let booth = Booth {
             settings,
-            acting,
-            mouths,
-            emotions,
+            acting: &acting,
+            mouths: &mouths,
+            emotions: &emotions,
             ears: &ears,
             cast,
             ledger: ledger.as_ref(),
         };
         let outcomes = self.speak_all(&booth, &lines, &plan.targets);
         ledger.map(Ledger::close).transpose()?;
-        let mut report = SpeakReport { lines: outcomes?, is_batch, set: None };
+        let is_alone = crew.is_none();
+        let set = crew.map(|crew| self.end_speaking(crew, (&plan, &lines), cast)).transpose()?;
+        let mut report = SpeakReport { lines: outcomes?, is_batch, set: set.flatten() };
         if let (false, [line]) = (is_batch, &*report.lines) {
             self.warnings.absorb(line.warnings.clone(), Some(&line.input));
             line.result.clone()?;
         } else {
             report::digest(&report.lines, &mut self.warnings);
         }
-        let first = lines.iter().zip(&report.lines).find(|pair| pair.1.result.is_ok());
-        if let (Some(path), Some(cast), Some((first, _))) = (plan.set, cast, first) {
-            // A line that failed this time keeps its last good clip.
-            let clips = lines
-                .iter()
-                .zip(plan.targets)
-                .filter(|(line, target)| line.is_placed && target.path.is_file());
-            let clips: Vec<_> =
-                clips.map(|(line, target)| (line.id.clone(), target.path)).collect();
-            self.write_set(&path, cast.role(first)?.file.as_ref(), clips)?;
-            report.set = Some(path);
+        if is_alone && report.lines.iter().any(|line| line.result.is_ok()) {
+            report.set = self.gather_set((&plan, &lines), cast)?;
         }
         Ok(report)
+    }
+
+    /// The dials of `settings`, at the runner's rate.
+    pub(crate) fn acting_options(&self, settings: &SpeakSettings) -> Result<ActingOptions> {
+        let mut acting = settings.acting.clone();
+        acting.rate = self.settings.rate.unwrap_or(acting.rate);
+        acting.validate().map(|()| acting)
     }
 
     fn plan_lines(
@@ -170,13 +165,11 @@ impl Runner {
     fn speak_all(&self, booth: &Booth, lines: &[Line], to: &[Target]) -> Result<Vec<LineOutcome>> {
         let is_alone = lines.len() == 1;
         let inner = if is_alone { self.progress.clone() } else { self.progress.muted() };
-        self.progress.begin("Speaking", lines.len() as u64);
+        let own: Vec<_> = self.share(lines.iter().zip(to)).collect();
+        self.progress.begin("Speaking", own.len() as u64);
         let speak = |(line, target): (&Line, &Target)| {
             let mut warnings = line.warnings.clone();
-            // A decoder that panics on one odd file must not take the batch down with it.
-            let work = AssertUnwindSafe(|| booth.speak(line, target, &inner, &mut warnings));
-            let crash = |_| Err(Error::input("it stopped Mimique short", "report this as a bug"));
-            let result = match catch_unwind(work).unwrap_or_else(crash) {
+            let result = match contained(|| booth.speak(line, target, &inner, &mut warnings)) {
                 Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
                 result => result.map_err(|error| line.blame(error)),
             };
@@ -184,6 +177,6 @@ impl Runner {
             Ok(LineOutcome { id: line.id.clone(), input: line.source.clone(), result, warnings })
         };
         // Lines differ greatly in length, so threads take them one at a time.
-        lines.par_iter().zip(to).with_max_len(1).map(speak).collect()
+        own.into_par_iter().with_max_len(1).map(speak).collect()
     }
 }

@@ -1,40 +1,45 @@
 //! Takes one line from its inputs to its file.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use mimique_acting::Emotions;
 use mimique_core::{Error, Progress, Result, Warnings};
 use mimique_formats::clips::{self, ClipOptions};
 use mimique_formats::speech::{rhubarb, textgrid};
-use mimique_rig::{Clip, Interval, Owner};
-use mimique_speech::{Script, Timing};
+use mimique_rig::{Clip, Owner};
+use mimique_speech::Timing;
+use mimique_words::Reading;
 
 use super::cast::Cast;
 use super::digest::Digest;
-use super::ears::{Ears, Hearing};
+use super::ears::Ears;
 use super::ledger::{Entry, Ledger};
 use super::lines::{Line, PLACEHOLDER};
 use super::{
     ActingOptions, Heard, LineState, RhubarbOptions, SpeakSettings, Spoken, edits, places, spread,
 };
-use crate::open::RigFile;
 use crate::save::needs_rig;
 use crate::target::{Target, parent, resolve};
 use crate::{Format, Runner, Written};
 
-const NEUTRAL: &str = "neutral";
-
 /// All that the lines of a job share.
-pub(super) struct Booth<'a> {
+pub(crate) struct Booth<'a> {
     pub settings: &'a SpeakSettings,
-    pub acting: ActingOptions,
-    pub mouths: RhubarbOptions,
-    pub emotions: Emotions,
+    pub acting: &'a ActingOptions,
+    pub mouths: &'a RhubarbOptions,
+    pub emotions: &'a Emotions,
     pub ears: &'a Ears,
     /// There is none for formats that hold only phones.
     pub cast: Option<&'a Cast>,
     /// There is none for a single line, which is always redone.
     pub ledger: Option<&'a Ledger>,
+}
+
+/// Runs `work` on one line. A decoder that panics on one odd file must not take a batch down.
+pub(crate) fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let crash = |_| Err(Error::input("it stopped Mimique short", "report this as a bug"));
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(crash)
 }
 
 /// Where the placeholder voice of the result at `target` goes.
@@ -62,12 +67,13 @@ impl Booth<'_> {
         line.flaw.clone().map_or(Ok(()), Err)?;
         let file = format!("{}.{}", line.id, target.format.extension());
         let earlier = self.ledger.and_then(|ledger| ledger.earlier(&file));
+        let forget = || self.ledger.map_or(Ok(()), |ledger| ledger.forget(&file));
         let edited = self.edits_of(line);
         let is_kept = line.locked && target.path.is_file();
-        if let Some(clip) = edited.as_deref().filter(|_| line.locked)
+        if let Some(clip) = edited.as_deref().filter(|_| line.locked && self.cast.is_some())
             && !(is_kept && target.format == Format::Json)
         {
-            self.forget(earlier)?;
+            forget()?;
             let written = self.export(line, clip, target, warnings)?;
             return Ok(Spoken { state: LineState::Locked, written, heard: None });
         }
@@ -75,12 +81,10 @@ impl Booth<'_> {
             return Ok(kept(LineState::Locked, target, earlier.map(|entry| &entry.heard)));
         }
         let reading = self.ears.shelf.read(line)?;
-        let script = reading.as_ref().map(|reading| &reading.script);
-        let mut inputs = self.acting_digest(line, target, script)?;
-        if self.ledger.is_some() {
-            self.ears.add_to(&mut inputs, line, reading.as_ref(), self.settings)?;
-        }
-        let inputs = inputs.text();
+        let inputs = match self.ledger {
+            Some(_) => self.inputs(line, target, reading.as_ref())?,
+            None => self.acting_digest(line, target, reading.as_ref())?.text(),
+        };
         if let Some(entry) = earlier.filter(|entry| entry.inputs == inputs && !self.settings.force)
         {
             let spoken = kept(LineState::Unchanged, target, Some(&entry.heard));
@@ -90,17 +94,20 @@ impl Booth<'_> {
         }
         let is_rig = line.rig.as_deref().is_some_and(|rig| resolve(rig) == resolve(&target.path));
         let owned = edits::gather(edited.as_deref(), Some(target).filter(|_| !is_rig), warnings)?;
-        self.forget(earlier)?;
+        forget()?;
         let voiced = placeholder_of(target);
         let hearing = self.ears.hear(line, reading, &voiced, progress, warnings)?;
         let audio = if hearing.heard.placeholder { Some(&*voiced) } else { line.audio.as_deref() };
         let mut written = match self.cast {
             Some(cast) => {
-                let mut clip = self.act(cast, line, &hearing, &owned, warnings)?;
+                let means = (&cast.role(line)?.actor, self.emotions, self.acting);
+                let mut clip = hearing.act(line, means, &owned, warnings)?;
                 clip.audio = audio.map(|audio| places::relative(audio, &target.path));
-                self.write_clip(target, clip, cast.role(line)?.file.as_ref(), warnings)?
+                self.write_clip(target, clip, Some(cast.role(line)?), warnings)?
             }
-            None => self.write_phones(target, &hearing.timing, audio)?,
+            None => {
+                self.write_phones(target, &*hearing.timing_for(line, &owned, warnings)?, audio)?
+            }
         };
         let heard = hearing.heard;
         written.files.extend(heard.placeholder.then_some(voiced));
@@ -108,16 +115,6 @@ impl Booth<'_> {
             ledger.add(Entry { file, inputs, heard: heard.clone() })?;
         }
         Ok(Spoken { state: LineState::Made, written, heard: Some(heard) })
-    }
-
-    /// Voids the record of a result that is about to be replaced, so that a kill can't leave it wrong.
-    fn forget(&self, earlier: Option<&Entry>) -> Result<()> {
-        match (self.ledger, earlier) {
-            (Some(ledger), Some(entry)) => {
-                ledger.add(Entry { inputs: String::new(), ..entry.clone() })
-            }
-            _ => Ok(()),
-        }
     }
 
     /// Writes the whole of a locked line's native clip, at `path`, in the target's format.
@@ -133,11 +130,23 @@ impl Booth<'_> {
         clip.audio = sound.map(|sound| places::relative(&sound, &target.path));
         clip.rate = Some(self.acting.rate);
         let role = self.cast.map(|cast| cast.role(line)).transpose()?;
-        self.write_clip(target, clip, role.and_then(|role| role.file.as_ref()), warnings)
+        self.write_clip(target, clip, role.map(|role| &**role), warnings)
     }
 
     fn edits_of(&self, line: &Line) -> Option<PathBuf> {
-        edits::file_for(self.settings.edits.as_deref().filter(|_| self.cast.is_some())?, &line.id)
+        edits::file_for(self.settings.edits.as_deref()?, &line.id)
+    }
+
+    /// The fingerprint of all that the result of `line` is made from.
+    pub fn inputs(
+        &self,
+        line: &Line,
+        target: &Target,
+        reading: Option<&Reading>,
+    ) -> Result<String> {
+        let mut inputs = self.acting_digest(line, target, reading)?;
+        self.ears.add_to(&mut inputs, line, reading, self.settings)?;
+        Ok(inputs.text())
     }
 
     /// The fingerprint of all but the hearing. Taking it also checks the names that the line uses.
@@ -145,65 +154,33 @@ impl Booth<'_> {
         &self,
         line: &Line,
         target: &Target,
-        script: Option<&Script>,
+        reading: Option<&Reading>,
     ) -> Result<Digest> {
         let mut digest = Digest::default();
         let audio = line.audio.as_deref().map(|audio| places::relative(audio, &target.path));
         digest.add((env!("CARGO_PKG_VERSION"), target.format, audio));
-        let emotion = line.emotion.as_deref().unwrap_or(NEUTRAL);
+        let (emotion, script) = (line.emotion(), reading.map(|reading| &reading.script));
         self.emotions.check(emotion)?;
         let emotions =
             self.emotions.fingerprint_of(emotion, script).map_err(|e| line.in_text(e))?;
+        digest.add_file(self.edits_of(line).as_deref())?;
         let Some(cast) = self.cast else {
-            digest.add((&self.mouths, self.acting.offset));
+            digest.add((self.mouths, self.acting.offset));
             return Ok(digest);
         };
         let role = cast.role(line)?;
         if target.format.is_in(Format::SCENES) {
             target.check_suits(role.file.as_ref().ok_or_else(|| needs_rig(&target.path))?)?;
         }
-        digest.add((&role.digest, emotion, emotions, line.intensity, line.seed, &self.acting));
-        digest.add_file(self.edits_of(line).as_deref())?;
+        digest.add((&role.digest, emotion, emotions, line.intensity, line.seed, self.acting));
         Ok(digest)
-    }
-
-    fn act(
-        &self,
-        cast: &Cast,
-        line: &Line,
-        hearing: &Hearing,
-        owned: &Clip,
-        warnings: &mut Warnings,
-    ) -> Result<Clip> {
-        let Hearing { timing, script, prosody, .. } = hearing;
-        let wordless = script.as_ref().filter(|script| script.words.is_empty());
-        let wordless = wordless.and_then(spread::over_the_whole);
-        let script =
-            wordless.as_ref().or(script.as_ref().filter(|script| !script.words.is_empty()));
-        let unplaced = script.filter(|script| script.words.len() != timing.words.len());
-        let spread = unplaced.map(|script| Timing {
-            phones: timing.phones.clone(),
-            words: spread::words_over(script, timing),
-        });
-        let mut part = mimique_acting::Line::new(&line.id, spread.as_ref().unwrap_or(timing));
-        (part.script, part.prosody, part.previous) = (script, prosody.as_ref(), Some(owned));
-        (part.seed, part.intensity) = (line.seed.unwrap_or(0), line.intensity.unwrap_or(1.0));
-        part.emotion = line.emotion.as_deref().unwrap_or(NEUTRAL);
-        let clip = cast.role(line)?.actor.perform(&part, &self.emotions, &self.acting, warnings);
-        let mut clip = clip.map_err(|e| if e.place().is_some() { line.in_text(e) } else { e })?;
-        if spread.is_some() {
-            // Guessed times are good enough to act on, but not to pass for what was heard.
-            let heard = timing.words.iter().map(|w| Interval::new(w.start, w.end, &*w.text));
-            clip.words = heard.collect();
-        }
-        Ok(clip)
     }
 
     fn write_clip(
         &self,
         target: &Target,
         mut clip: Clip,
-        rig: Option<&RigFile>,
+        role: Option<&super::cast::Role>,
         warnings: &mut Warnings,
     ) -> Result<Written> {
         if target.format.is_in(Format::CLIPS) && target.format != Format::Json {
@@ -214,7 +191,8 @@ impl Booth<'_> {
             clip.audio.take_if(|_| target.format != Format::Audio2Face);
         }
         let mut writer = Runner::default();
-        let written = writer.write_clip(target, &clip, rig);
+        writer.settings.export = role.map(|role| role.export.clone()).unwrap_or_default();
+        let written = writer.write_clip(target, &clip, role.and_then(|role| role.file.as_ref()));
         warnings.absorb(writer.warnings, None);
         written
     }
@@ -226,24 +204,27 @@ impl Booth<'_> {
         audio: Option<&Path>,
     ) -> Result<Written> {
         let path = &target.path;
-        let mouths = |format| {
-            let sound = audio.map(|audio| places::relative(audio, path)).unwrap_or_default();
-            rhubarb::write(
-                path,
-                format,
-                &spread::shifted(timing, self.acting.offset),
-                &sound,
-                &self.mouths,
-            )
-        };
-        match target.format {
-            Format::TextGrid => textgrid::write(path, timing),
-            Format::RhubarbTsv => mouths(rhubarb::Format::Tsv),
-            Format::RhubarbJson => mouths(rhubarb::Format::Json),
-            Format::RhubarbXml => mouths(rhubarb::Format::Xml),
-            Format::RhubarbDat => mouths(rhubarb::Format::Dat),
-            other => Err(Error::usage(format!("{other} can't hold phones"), "use textgrid")),
-        }?;
+        let mouths = spread::shifted(timing, self.acting.offset);
+        write_phones((path, target.format), [timing, &mouths], audio, self.mouths)?;
         Ok(Written { duration: Some(timing.duration()), ..Written::file(path) })
+    }
+}
+
+/// Writes the words and phones of `timing`, or the mouth letters of `mouths`.
+pub(crate) fn write_phones(
+    (path, format): (&Path, Format),
+    [timing, mouths]: [&Timing; 2],
+    audio: Option<&Path>,
+    options: &rhubarb::Options,
+) -> Result<()> {
+    let sound = audio.map(|audio| places::relative(audio, path)).unwrap_or_default();
+    let letters = |format| rhubarb::write(path, format, mouths, &sound, options);
+    match format {
+        Format::TextGrid => textgrid::write(path, timing),
+        Format::RhubarbTsv => letters(rhubarb::Format::Tsv),
+        Format::RhubarbJson => letters(rhubarb::Format::Json),
+        Format::RhubarbXml => letters(rhubarb::Format::Xml),
+        Format::RhubarbDat => letters(rhubarb::Format::Dat),
+        other => Err(Error::usage(format!("{other} can't hold phones"), "use textgrid")),
     }
 }

@@ -10,7 +10,7 @@ use crate::Format;
 use crate::target::{Guard, Target, parent, resolve};
 
 /// Why `id` can't be a file's name on every system. Slashes part it into subfolders.
-fn flaw(id: &str) -> Option<String> {
+pub(crate) fn flaw(id: &str) -> Option<String> {
     const DEVICES: [&str; 4] = ["con", "prn", "aux", "nul"];
     let is_device = |part: &str| {
         let name = part.split('.').next().unwrap_or(part).trim_end().to_lowercase();
@@ -32,7 +32,7 @@ fn flaw(id: &str) -> Option<String> {
 /// The target of each of `lines` in `folder`. A line that can't have one gets a flaw.
 ///
 /// Recordings with the same stem stop the job. In a script, only the later row fails.
-pub(super) fn in_folder(
+pub(crate) fn in_folder(
     lines: &mut [Line],
     folder: &Path,
     format: Format,
@@ -77,7 +77,7 @@ pub(super) fn in_folder(
 }
 
 /// Removes the temporary files that a killed run left in `folder` and beside its `targets`.
-pub(super) fn sweep(folder: Option<&Path>, targets: &[Target]) {
+pub(crate) fn sweep(folder: Option<&Path>, targets: &[Target]) {
     let folders: HashSet<_> =
         targets.iter().map(|target| parent(&target.path)).chain(folder).collect();
     let inside = folder.map(resolve).unwrap_or_default();
@@ -95,7 +95,7 @@ pub(super) fn sweep(folder: Option<&Path>, targets: &[Target]) {
 }
 
 /// The way to `file` from the folder of `clip`, with forward slashes, so that both can move together.
-pub(super) fn relative(file: &Path, clip: &Path) -> String {
+pub(crate) fn relative(file: &Path, clip: &Path) -> String {
     let folder_of = |path| resolve(parent(path));
     let (to, from) = (folder_of(file).join(file.file_name().unwrap_or_default()), folder_of(clip));
     let shared = to.components().zip(from.components()).take_while(|(a, b)| a == b).count();

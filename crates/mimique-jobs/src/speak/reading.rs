@@ -11,7 +11,7 @@ use super::SpeakSettings;
 use super::lines::{Line, Text};
 use crate::format::has_extension;
 
-pub(super) struct Shelf {
+pub(crate) struct Shelf {
     pub dictionary: Option<Dictionary>,
     lexicon: Option<Lexicon>,
     /// By code or path. One that a script names and that can't be used fails only its own lines.

@@ -5,27 +5,27 @@ use std::path::{Path, PathBuf};
 
 use csv::{ReaderBuilder, StringRecord};
 use mimique_core::{Error, Result, WarningKind, closest};
-use mimique_formats::text;
+use mimique_formats::{references, text};
 
 use super::lines::{Line, Text};
 use crate::content::builtin_name;
 use crate::target::stem;
 
-const COLUMNS: [&str; 10] =
+pub(crate) const COLUMNS: [&str; 10] =
     ["id", "audio", "text", "language", "rig", "emotion", "intensity", "seed", "locked", "phones"];
 
 /// The row that names the columns.
 #[derive(Default)]
-struct Header {
-    delimiter: u8,
+pub(super) struct Header {
+    pub delimiter: u8,
     /// How many rows, such as a title, come before it.
-    skipped: usize,
+    pub skipped: usize,
     line: u64,
-    headings: Vec<String>,
+    pub headings: Vec<String>,
 }
 
 /// The earliest row near the top with the most known headings, under any delimiter.
-fn header(text: &str) -> Header {
+pub(super) fn header(text: &str) -> Header {
     const MOST_TITLE_ROWS: usize = 20;
     let candidates = [b'\t', b';', b','].into_iter().flat_map(|delimiter| {
         let top = rows(text, delimiter).take(MOST_TITLE_ROWS).flatten().enumerate();
@@ -40,22 +40,41 @@ fn header(text: &str) -> Header {
     candidates.max_by_key(|row| (known(&row.headings), Reverse(row.skipped))).unwrap_or_default()
 }
 
-fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<StringRecord>> {
+pub(super) fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<StringRecord>> {
     let mut builder = ReaderBuilder::new();
     builder.delimiter(delimiter).has_headers(false).flexible(true);
     builder.from_reader(text.as_bytes()).into_records()
 }
 
 /// Whether a file that starts so has a script's headings.
-pub(super) fn is_script(start: &[u8]) -> bool {
+pub(crate) fn is_script(start: &[u8]) -> bool {
     let headings = header(&text::decode(start)).headings;
     let has = |name: &&str| headings.iter().any(|heading| heading == name);
     COLUMNS.iter().filter(|name| has(name)).count() > 1 && ["audio", "text"].iter().any(has)
 }
 
 /// The lines of the script at `path`. A row that is wrong gives a line with a flaw.
-pub(super) fn read(path: &Path) -> Result<Vec<Line>> {
-    let text = text::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+pub(crate) fn read(path: &Path) -> Result<Vec<Line>> {
+    let lines = parse(path, &text::read_text(path)?, |_, _| {})?;
+    check_any(&lines, path).map(|()| lines)
+}
+
+/// Fails if the script at `path` has no `lines`.
+pub(crate) fn check_any(lines: &[Line], path: &Path) -> Result<()> {
+    if lines.is_empty() {
+        let advice = "add a row for each line under the headings";
+        return Err(Error::input("the script has no lines", advice).in_file(path));
+    }
+    Ok(())
+}
+
+/// The lines in `text`, the content of `path`. It shows `each` the headings and each line's cells.
+pub(crate) fn parse(
+    path: &Path,
+    text: &str,
+    mut each: impl FnMut(&[String], &StringRecord),
+) -> Result<Vec<Line>> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let Header { delimiter, skipped, line, headings } = header(&text);
     check_headings(&headings)
         .map_err(|error| error.at(format!("line {}", line.max(1))).in_file(path))?;
@@ -80,12 +99,9 @@ pub(super) fn read(path: &Path) -> Result<Vec<Line>> {
         if row.iter().any(|cell| !cell.trim().is_empty()) {
             let mut line = Line { source: path.into(), row: Some(number), ..Line::default() };
             line.flaw = fill(&mut line, &headings, &row).err();
+            each(&headings, &row);
             lines.push(line);
         }
-    }
-    if lines.is_empty() {
-        let advice = "add a row for each line under the headings";
-        return Err(Error::input("the script has no lines", advice).in_file(path));
     }
     Ok(lines)
 }
@@ -138,7 +154,7 @@ fn number<T: std::str::FromStr>(column: &str, cell: &str, advice: &str) -> Resul
     cell.replace(',', ".").parse().map_err(wrong)
 }
 
-fn fill(line: &mut Line, headings: &[String], row: &StringRecord) -> Result<()> {
+pub(crate) fn fill(line: &mut Line, headings: &[String], row: &StringRecord) -> Result<()> {
     let cell = |name: &str| {
         let cell = row.get(headings.iter().position(|heading| heading == name)?)?;
         Some(cell.trim()).filter(|cell| !cell.is_empty())
@@ -154,6 +170,11 @@ fn fill(line: &mut Line, headings: &[String], row: &StringRecord) -> Result<()> 
     let by_file = line.audio.as_ref().or(line.phones.as_ref()).map(|path| stem(path));
     let id = cell("id").map(|id| id.replace('\\', "/"));
     line.id = id.or(by_file.map(|stem| stem.to_string_lossy().into())).unwrap_or_default();
+    let is_file = |name: &&str| name.to_lowercase().ends_with(".toml");
+    let named = [cell("audio"), cell("phones"), cell("rig"), cell("language").filter(is_file)];
+    for name in named.into_iter().flatten() {
+        references::follow(&line.source, name)?;
+    }
     if row.iter().skip(headings.len()).any(|cell| !cell.trim().is_empty()) {
         let problem = format!("the row has {} cells under {} headings", row.len(), headings.len());
         return Err(Error::input(problem, "put quotation marks round a text that has commas"));
@@ -169,7 +190,6 @@ fn fill(line: &mut Line, headings: &[String], row: &StringRecord) -> Result<()> 
         line.warnings.push(WarningKind::Guessed, message);
     }
     line.emotion = cell("emotion").map(Into::into);
-    let is_file = |name: &&str| name.to_lowercase().ends_with(".toml");
     let language_file =
         cell("language").filter(is_file).map(|name| file(name).display().to_string());
     line.language = language_file.or(cell("language").map(Into::into));
@@ -179,12 +199,17 @@ fn fill(line: &mut Line, headings: &[String], row: &StringRecord) -> Result<()> 
     // A table with gaps in a column of whole numbers is often saved with a point in each.
     line.seed =
         cell("seed").map(|cell| seed(cell.strip_suffix(".0").unwrap_or(cell))).transpose()?;
-    line.locked = match cell("locked").map(str::to_lowercase).as_deref() {
-        None | Some("0" | "false" | "no" | "n") => false,
-        Some("1" | "true" | "yes" | "y" | "x" | "locked") => true,
-        Some(other) => {
-            return Err(Error::input(format!("locked can't be \"{other}\""), "use yes or no"));
-        }
-    };
+    let locked = cell("locked").unwrap_or_default();
+    let wrong = || Error::input(format!("locked can't be \"{locked}\""), "use yes or no");
+    line.locked = is_yes(locked).ok_or_else(wrong)?;
     Ok(())
+}
+
+/// Whether `cell` means yes, unless it means neither yes nor no.
+pub(crate) fn is_yes(cell: &str) -> Option<bool> {
+    match &*cell.to_lowercase() {
+        "" | "0" | "false" | "no" | "n" => Some(false),
+        "1" | "true" | "yes" | "y" | "x" | "locked" => Some(true),
+        _ => None,
+    }
 }

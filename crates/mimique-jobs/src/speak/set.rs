@@ -13,14 +13,15 @@ use mimique_rig::{Rate, Rig, Shape};
 use super::lines::Line;
 use crate::Runner;
 use crate::open::RigFile;
+use crate::scene::Scene;
 
 /// The folder of native clips that the set at `path` is made from, which is where edits go.
-pub(super) fn clips_folder(path: &Path) -> PathBuf {
+pub(crate) fn clips_folder(path: &Path) -> PathBuf {
     path.with_extension("clips")
 }
 
 /// Fails unless all of `lines` are for one rig.
-pub(super) fn check_one_rig(lines: &[Line]) -> Result<()> {
+pub(crate) fn check_one_rig(lines: &[Line]) -> Result<()> {
     let mut sound = lines.iter().filter(|line| line.flaw.is_none());
     let first = sound.next();
     sound.find(|line| first.is_some_and(|first| first.rig != line.rig)).map_or(Ok(()), |line| {
@@ -38,7 +39,7 @@ fn nameplate() -> Result<Rig> {
 
 impl Runner {
     /// Writes the native `clips` to `path`, each under its id.
-    pub(super) fn write_set(
+    pub(crate) fn write_set(
         &mut self,
         path: &Path,
         file: Option<&RigFile>,
@@ -55,7 +56,7 @@ impl Runner {
                 let rate = asked.or(clip.rate).unwrap_or(Rate::DEFAULT);
                 progress.advance(1).map(|()| (id, clip, rate))
             });
-            gltf::write_set(path, rig, document.as_ref(), clips, warnings)
+            gltf::write_set(path, rig, document.as_ref().and_then(Scene::as_gltf), clips, warnings)
         })
     }
 }

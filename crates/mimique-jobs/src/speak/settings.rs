@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use mimique_acting::Emotions;
+use mimique_core::Result;
 use serde::{Deserialize, Serialize};
 
 pub use mimique_acting::Options as ActingOptions;
@@ -81,4 +83,14 @@ pub struct SpeakSettings {
     pub force: bool,
     /// The mouths of the Rhubarb formats.
     pub rhubarb: RhubarbOptions,
+}
+
+impl SpeakSettings {
+    /// The emotions that lines can have. It fails if the settings' own isn't one of them.
+    pub(crate) fn open_emotions(&self) -> Result<Emotions> {
+        let folder = self.emotions.as_deref();
+        let emotions = folder.map_or_else(|| Ok(Emotions::built_in()), Emotions::with_folder)?;
+        self.emotion.as_deref().map(|name| emotions.check(name)).transpose()?;
+        Ok(emotions)
+    }
 }

@@ -36,7 +36,7 @@ fn is_noise(word: &str) -> bool {
 }
 
 /// TIMIT and the corpora modelled on it start a transcript with its first and last sample.
-fn without_sample_numbers(text: &str) -> &str {
+pub fn without_sample_numbers(text: &str) -> &str {
     let rest = text.strip_prefix("0 ").unwrap_or_default();
     let after = &rest[digits(rest).len()..];
     if digits(rest).len() >= 4 && after.starts_with(' ') { after } else { text }

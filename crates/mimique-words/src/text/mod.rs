@@ -13,6 +13,7 @@ use std::ops::Range;
 pub(crate) use amounts::Unit;
 pub(crate) use english::is_function_word;
 pub(crate) use markup::Markup;
+pub use markup::without_sample_numbers;
 pub(crate) use numbers::Numbers;
 pub(crate) use scan::scan;
 pub(crate) use substitutions::Substitutions;
