@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 use std::path::Path;
 
 use glam::Vec3;
-use mimique_core::{Error, Result, WarningKind, Warnings};
+use mimique_core::{Error, Result, WarningKind, Warnings, limits};
 use mimique_mesh::{Bounds, Mesh, SurfaceIndex, SurfacePoint};
 use mimique_rig::Rig;
 use serde::Deserialize;
@@ -44,6 +44,8 @@ pub struct LandmarkFile {
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Stored {
+    #[serde(rename = "$schema")]
+    _schema: Option<String>,
     format: Option<String>,
     #[serde(rename = "version")]
     _version: Option<Value>,
@@ -113,6 +115,7 @@ fn section(
     rig: &Rig,
     warnings: &mut Warnings,
 ) -> Result<Section> {
+    limits::MARKERS.check(entries.len())?;
     let actual = rig.mesh.points.len();
     if let Some(count) = vertex_count.filter(|&count| count != actual) {
         let problem = format!("it is for a mesh of {count} vertices, and this one has {actual}");

@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, limits};
 use mimique_mesh::{Mesh, SurfacePoint};
 use serde_json::Value;
 
@@ -24,6 +24,7 @@ pub fn read(path: &Path, mesh: &Mesh) -> Result<Vec<(String, SurfacePoint)>> {
     if entries.is_empty() {
         return Err(Error::input("it maps no markers", FORM).in_file(path));
     }
+    limits::MARKERS.check(entries.len()).map_err(|error| error.in_file(path))?;
     let (triangles, mut seen) = (mesh.polygons.triangles(), HashSet::new());
     let read_entry = |(name, place): (String, Value)| {
         // Marker files pad and trim their names, so spaces at the ends mean nothing.

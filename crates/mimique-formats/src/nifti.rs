@@ -10,8 +10,7 @@ use mimique_core::{Error, Result, WarningKind, Warnings};
 use mimique_mesh::Volume;
 use mimique_rig::Units;
 
-/// Four gibibytes of values, far beyond any scan of a head.
-const MOST_VOXELS: f64 = (1 << 30) as f64;
+const MOST_VOXELS: f64 = mimique_core::limits::VOXELS.most() as f64;
 
 /// Memory's axes from NIfTI's, which point to the subject's right, front and top.
 const MEMORY_FROM_SUBJECT: DMat3 = DMat3::from_cols(DVec3::NEG_X, DVec3::Z, DVec3::Y);

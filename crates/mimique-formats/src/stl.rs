@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use glam::Vec3;
-use mimique_core::{Error, Result, WarningKind, Warnings};
+use mimique_core::{Error, Result, WarningKind, Warnings, limits};
 use mimique_mesh::{Bounds, Mesh};
 use mimique_rig::Units;
 
@@ -60,6 +60,7 @@ impl Welder {
         if !point.is_finite() {
             return Err(damaged("a corner is not three finite numbers"));
         }
+        limits::VERTICES.check(self.mesh.points.len())?;
         // Adding zero makes −0 and +0 the same bits.
         let (key, points) = ((point + 0.0).to_array().map(f32::to_bits), &mut self.mesh.points);
         self.corners.push(*self.vertices.entry(key).or_insert_with(|| {

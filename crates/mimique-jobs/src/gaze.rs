@@ -91,7 +91,7 @@ impl Runner {
         let FitSettings { options, gaze_clip, gaze_from_images: required, .. } = settings;
         let is_open = info.kind == TakeKind::Cloud
             && (options.gaze.source == GazeSource::Auto && gaze_clip.is_none() && !options.exact)
-            && Capture::of(take)?.is_some()
+            && self.capture_of(take)?.is_some()
             && check_eyeballs(fitter.anatomy()).is_ok();
         if !(*required || is_open) {
             return Ok(None);
@@ -137,7 +137,7 @@ impl Runner {
 
     /// Opens the footage that the take at `clouds` was made from, and checks that it still fits.
     fn film_of(&mut self, clouds: &Path, info: &TakeInfo) -> Result<Film> {
-        let capture = Capture::of(clouds)?.ok_or_else(|| {
+        let capture = self.capture_of(clouds)?.ok_or_else(|| {
             let problem = format!("it has no {} to lead to its footage", Capture::FILE);
             Error::input(problem, "give a folder that `mimique stereo` wrote").in_file(clouds)
         })?;

@@ -57,7 +57,7 @@ impl Quality {
                 rows[2].iter().fold(peak, |peak, &level| if level > peak { level } else { peak });
         }
         let count = means.len().max(1) as f32;
-        let [dark, bright] = quantiles(means.into_iter(), [0.01, 0.99]).unwrap_or_default();
+        let [dark, bright] = quantiles(means, [0.01, 0.99]).unwrap_or_default();
         let contrast = bright - dark;
         let sharpness = detail.map(|detail| detail / count / contrast.max(1e-6).powi(2));
         Self { contrast, peak, sharpness }

@@ -43,6 +43,8 @@ type Table = BTreeMap<String, Spanned<String>>;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
+    #[serde(rename = "$schema")]
+    _schema: Option<String>,
     #[serde(rename = "version")]
     _version: i64,
     code: Spanned<String>,

@@ -3,7 +3,7 @@
 use mimique_core::{Error, Result, WarningKind, Warnings};
 use mimique_rig::{Clip, Rate};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::columns::{self, Column};
 use super::{ClipOptions, json, timing};
@@ -12,10 +12,10 @@ use crate::output::Output;
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Document<Weights> {
-    export_fps: Option<serde_json::Number>,
+    export_fps: Option<Number>,
     track_path: Option<String>,
-    num_poses: Option<usize>,
-    num_frames: Option<usize>,
+    num_poses: Option<Number>,
+    num_frames: Option<Number>,
     facs_names: Vec<String>,
     weight_mat: Weights,
     #[serde(default, skip_serializing)]
@@ -27,18 +27,20 @@ struct Document<Weights> {
 pub(super) fn read(text: &str, options: &ClipOptions, warnings: &mut Warnings) -> Result<Clip> {
     let document: Document<Vec<Vec<f64>>> = serde_json::from_str(text).map_err(json::error)?;
     let (names, rows) = (document.facs_names, document.weight_mat);
+    super::check_size(rows.len(), names.len())?;
+    let is = |stated: &Number, count: usize| stated.as_f64() == Some(count as f64);
     let fail = |problem: String| Error::input(problem, "export it again");
     if let Some(frame) = rows.iter().position(|row| row.len() != names.len()) {
         let problem = format!("it has {} weights for {} facsNames", rows[frame].len(), names.len());
         return Err(fail(problem).at(format!("weightMat, frame {frame}")));
     }
-    if let Some(stated) = document.num_frames.filter(|&stated| stated != rows.len()) {
+    if let Some(stated) = document.num_frames.filter(|stated| !is(stated, rows.len())) {
         return Err(fail(format!("numFrames is {stated}, but weightMat has {} rows", rows.len())));
     }
     if rows.is_empty() {
         return Err(fail("weightMat has no frames".into()));
     }
-    if let Some(stated) = document.num_poses.filter(|&stated| stated != names.len()) {
+    if let Some(stated) = document.num_poses.filter(|stated| !is(stated, names.len())) {
         let message = format!("numPoses is {stated}, but all {} facsNames were read", names.len());
         warnings.push(WarningKind::Repaired, message);
     }
@@ -72,11 +74,11 @@ pub(super) fn write(output: &mut Output, clip: &Clip, rate: Rate) -> Result<()> 
         // Some readers want an integer.
         export_fps: match rate.ratio() {
             (frames, 1) => Some(frames.into()),
-            _ => serde_json::Number::from_f64(rate.fps()),
+            _ => Number::from_f64(rate.fps()),
         },
         track_path: Some(clip.audio.clone().unwrap_or_default()),
-        num_poses: Some(clip.curves.len()),
-        num_frames: Some(count),
+        num_poses: Some(clip.curves.len().into()),
+        num_frames: Some(count.into()),
         facs_names: clip.curves.iter().map(|curve| curve.name.clone()).collect(),
         weight_mat: json::Lazy(|| (0..count).map(row)),
         rotations: Value::Null,

@@ -1,5 +1,6 @@
 //! The mapping file, in which a user says which controls a curve drives.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use mimique_core::{Error, Result};
@@ -9,7 +10,7 @@ use serde_json::Value;
 
 use super::native::check_version;
 use super::{folded, json, table};
-use crate::mask::json::number;
+use crate::mask::json::{SCHEMA, number};
 use crate::text::read_text;
 
 const VERSION: u64 = 1;
@@ -62,11 +63,12 @@ impl<'de> Visitor<'de> for Members {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
+        let mut seen = HashSet::new();
         while let Some((name, value)) = map.next_entry::<String, Value>()? {
-            if self.0.iter().any(|member| member.0 == name) {
+            if !seen.insert(name.clone()) {
                 return Err(A::Error::custom(format!("\"{name}\" is mapped twice")));
             }
-            self.0.push((name, value));
+            self.0.extend((name != SCHEMA).then_some((name, value)));
         }
         Ok(self)
     }

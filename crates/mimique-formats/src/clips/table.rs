@@ -4,12 +4,12 @@
 //! the row that names a time column, or else the last row before the numbers begin.
 
 use csv::StringRecord;
-use mimique_core::{Error, Result, WarningKind, Warnings};
+use mimique_core::{Error, Result, WarningKind, Warnings, limits};
 use mimique_rig::{Clip, TimecodeLabel};
 
 use super::columns::Column;
 use super::cut::LastColumn;
-use super::folded;
+use super::{check_size, folded};
 
 /// What a column that isn't a control holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,7 +162,7 @@ impl<'a> Table<'a> {
     }
 
     pub fn read(&self, warnings: &mut Warnings) -> Result<Sheet> {
-        let width = self.header.len();
+        let width = limits::SHAPES.check(self.header.len())?;
         let mut sheet = Sheet::default();
         let mut columns = vec![Vec::new(); width];
         // The first cell in each column that isn't a number.
@@ -183,6 +183,7 @@ impl<'a> Table<'a> {
                 return Err(at(Error::input(problem, advice)));
             }
             sheet.lines.push(line);
+            check_size(sheet.lines.len(), width).map_err(at)?;
             if !is_lost && row.len() == width && self.may_be_cut() {
                 last_column.push(row[width - 1].trim());
                 last_line = line;

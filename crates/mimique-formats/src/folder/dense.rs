@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use mimique_core::{Error, Progress, Result};
+use mimique_core::{Error, Progress, Result, limits};
 use mimique_mesh::Mesh;
 
 use super::MeshFormat;
@@ -31,7 +31,9 @@ pub fn read_surface(path: &Path, progress: &Progress) -> Result<Mesh> {
     loop {
         block.clear();
         (&mut input).take(BLOCK).read_to_end(&mut block).map_err(failed)?;
-        input.read_until(b'\n', &mut block).map_err(failed)?;
+        let mut line = (&mut input).take(limits::LINE.most() as u64 + 1);
+        let length = line.read_until(b'\n', &mut block).map_err(failed)?;
+        limits::LINE.check(length).map_err(|error| error.in_file(path))?;
         if block.is_empty() {
             return surface.finish().map_err(|error| error.in_file(path));
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use glam::Vec3;
-use mimique_core::{Error, Result, WarningKind, Warnings};
+use mimique_core::{Error, Result, WarningKind, Warnings, limits};
 use mimique_mesh::fit_similarity;
 use mimique_rig::{Rig, Shape};
 use rayon::prelude::*;
@@ -86,6 +86,7 @@ fn list(folder: &Path) -> Result<(PathBuf, Vec<PathBuf>)> {
         }
     };
     files.retain(|file| *file != neutral);
+    limits::SHAPES.check(files.len()).map_err(|error| error.in_file(folder))?;
     let mut seen = HashMap::new();
     for file in &files {
         if let Some(twin) = seen.insert(unescape(&stem(file)), file) {

@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use base64::Engine;
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, limits};
 use serde_json::{Value, json};
 
 use super::compression::{self, MESHOPT};
-use super::json::{Within, damaged, list, name, optional, push, required};
+use super::json::{Within, damaged, list, name, optional, push, required, whole};
+use crate::folder::names::parent;
+use crate::references::Scope;
 use crate::text;
 
 pub(super) const JSON_CHUNK: &[u8; 4] = b"JSON";
@@ -36,6 +38,8 @@ impl Buffer {
 #[derive(Clone)]
 pub struct Document {
     pub(super) path: PathBuf,
+    /// Where it may refer to, as that stood when it was opened.
+    scope: Scope,
     pub(super) json: Value,
     /// `None` for a buffer that only reserves room for decompressed data.
     pub(super) buffers: Vec<Option<Buffer>>,
@@ -65,6 +69,11 @@ impl Document {
         super::vrm::Vrm::of(self).is_some()
     }
 
+    /// Whether it is a VRM Animation.
+    pub fn is_vrm_animation(&self) -> bool {
+        self.json["extensions"].get(super::vrma::EXTENSION).is_some()
+    }
+
     /// The name of each animation. One with no name is called by its number, from zero.
     pub fn animation_names(&self) -> Vec<String> {
         let animations = list(&self.json, "animations").iter().enumerate();
@@ -75,7 +84,8 @@ impl Document {
     pub(super) fn empty(path: &Path) -> Self {
         let generator = concat!("Mimique ", env!("CARGO_PKG_VERSION"));
         let json = json!({ "asset": { "version": "2.0", "generator": generator } });
-        Self { path: path.to_owned(), json, buffers: Vec::new(), decoded: Arc::new([]) }
+        let (path, scope) = (path.to_owned(), Scope::default());
+        Self { path, scope, json, buffers: Vec::new(), decoded: Arc::new([]) }
     }
 
     fn parse(path: &Path, bytes: Vec<u8>) -> Result<Self> {
@@ -85,6 +95,7 @@ impl Document {
         let mut json: Value = serde_json::from_str(text::decode(source).trim_end_matches('\0'))
             .map_err(|cause| damaged(format!("its JSON is not valid: {cause}")))?;
         check_outline(&json)?;
+        check_sizes(&json)?;
         if list(&json, "nodes").is_empty() {
             for mesh in 0..list(&json, "meshes").len() {
                 push(&mut json, "nodes", json!({ "mesh": mesh }));
@@ -92,9 +103,15 @@ impl Document {
         }
         let binary = binary.map(|range| Buffer { bytes: Arc::new(bytes), range });
         let decoded = list(&json, "bufferViews").iter().map(|_| OnceLock::new()).collect();
-        let mut document = Self { path: path.to_owned(), json, buffers: Vec::new(), decoded };
+        let (path, scope) = (path.to_owned(), Scope::of(path));
+        let mut document = Self { path, scope, json, buffers: Vec::new(), decoded };
+        let mut held = 0;
         let load = |(index, buffer)| {
-            document.load(buffer, binary.as_ref().filter(|_| index == 0)).within("buffer", index)
+            let own = binary.as_ref().filter(|_| index == 0);
+            let loaded = document.load(buffer, own).within("buffer", index)?;
+            // Any number of buffers may name one file.
+            held += loaded.as_ref().map_or(0, |buffer| buffer.bytes.len() as u64);
+            limits::BYTES.check(held).map(|_| loaded).within("buffer", index)
         };
         let buffers = list(&document.json, "buffers").iter().enumerate().map(load);
         document.buffers = buffers.collect::<Result<_>>()?;
@@ -130,9 +147,9 @@ impl Document {
         if relative.contains(':') || relative.starts_with('/') {
             return Err(Error::input(format!("\"{uri}\" is not a relative path"), advice));
         }
-        let folder = self.path.parent().unwrap_or(Path::new(""));
+        let follow = |name| self.scope.follow(parent(&self.path), name);
         // Some exporters don't escape names, so a percent sign may mean itself.
-        let mut candidates = [folder.join(&relative), folder.join(uri)].into_iter();
+        let mut candidates = std::iter::once(follow(&relative)?).chain(follow(uri));
         let absent = || Error::input(format!("the file \"{relative}\" is missing"), advice);
         text::read_bytes(&candidates.find(|file| file.is_file()).ok_or_else(absent)?)
     }
@@ -229,6 +246,20 @@ fn check_outline(json: &Value) -> Result<()> {
         Some(key) => Err(damaged(format!("\"{key}\" is not a list of objects"))),
         None => Ok(()),
     }
+}
+
+/// Refuses counts beyond the limits, and the copies that shared or packed views would make.
+fn check_sizes(json: &Value) -> Result<()> {
+    limits::OBJECTS.check(list(json, "nodes").len())?;
+    for primitive in list(json, "meshes").iter().flat_map(|mesh| list(mesh, "primitives")) {
+        limits::SHAPES.check(list(primitive, "targets").len())?;
+    }
+    let (views, size) = (list(json, "bufferViews"), |value| whole(value).unwrap_or(0) as u128);
+    let images = list(json, "images").iter().filter_map(|i| views.get(whole(&i["bufferView"])?));
+    limits::BYTES.check(images.map(|view| size(&view["byteLength"])).sum::<u128>())?;
+    let packed = views.iter().flat_map(|view| MESHOPT.map(|name| &view["extensions"][name]));
+    let unpacked = packed.map(|view| size(&view["count"]) * size(&view["byteStride"]));
+    limits::BYTES.check(unpacked.sum::<u128>()).map(drop)
 }
 
 /// Undoes a URI's percent escapes.

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use glam::{DAffine3, Vec3};
-use mimique_core::{Error, Result, WarningKind, Warnings};
+use mimique_core::{Error, Result, WarningKind, Warnings, limits};
 use mimique_mesh::Group;
 use mimique_rig::{Rig, Shape};
 use rayon::prelude::*;
@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::compression::DRACO;
 use super::fingerprint::Fingerprint;
-use super::json::{Within, damaged, list, name, optional, unique};
+use super::json::{Within, damaged, list, name, optional, unique, whole};
 use super::names::{mesh_label, target_names};
 use super::primitive::{Primitive, per_vertex};
 use super::scene::Scene;
@@ -22,9 +22,6 @@ use super::skin::{Bones, Palette, palette};
 use super::surface::Surface;
 use super::texture::Layout;
 use super::{Document, vrm};
-
-/// Instancing lets a small file describe more vertices than memory holds.
-const MOST_VERTICES: usize = 1 << 26;
 
 /// Vertices that one or more primitives share.
 pub(super) struct Block {
@@ -81,6 +78,7 @@ impl Model {
         let mut reader = Reader { document, bones, surface: Surface::default(), print, warnings };
         let (mut parts, mut shapes, mut groups) =
             (Vec::new(), ShapeList::default(), HashSet::new());
+        let mut listed = 0;
         for (node, json) in list(&document.json, "nodes").iter().enumerate() {
             let Some(mesh) = optional(json, "mesh")?.filter(|_| scene.shown[node]) else {
                 continue;
@@ -103,6 +101,9 @@ impl Model {
                     );
                     reader.warnings.push(WarningKind::Repaired, message);
                 }
+                // Each copy lists its targets anew.
+                listed += targets.len() * (1 + blocks.len());
+                limits::OBJECTS.check(parts.len() + 1).and(limits::VERTICES.check(listed))?;
                 parts.push(Part { node, mesh, blocks, shapes: targets.clone() });
             }
             let fallback = format!("part_{}", groups.len());
@@ -211,10 +212,8 @@ impl Reader<'_> {
         joints: &Palette,
     ) -> Result<Block> {
         let (first, count) = (self.surface.mesh.points.len(), primitive.count);
-        if first + count > MOST_VERTICES {
-            let problem = format!("the scene has more than {MOST_VERTICES} vertices");
-            return Err(Error::input(problem, "export the head alone"));
-        }
+        // Instancing lets a small file describe more vertices than memory holds.
+        limits::VERTICES.check(first.saturating_add(count))?;
         let stored = primitive.attribute("POSITION", &[3])?;
         let stored = stored.ok_or_else(|| damaged("it has no positions"))?.values;
         self.print.add(&stored);
@@ -243,7 +242,7 @@ fn read_shapes(
     names: &[String],
     print: &mut Fingerprint,
 ) -> Result<Vec<Shape>> {
-    let mut sources = vec![Vec::new(); names.len()];
+    let mut sources = vec![Vec::new(); limits::SHAPES.check(names.len())?];
     for part in parts {
         for block in &part.blocks {
             for (&shape, accessor) in part.shapes.iter().zip(&block.targets) {
@@ -251,6 +250,14 @@ fn read_shapes(
             }
         }
     }
+    // Any number of targets may share one accessor.
+    let stored = |&(_, index): &(&Block, usize)| {
+        let json = &document.json["accessors"][index];
+        let count = if json["bufferView"].is_null() { &json["sparse"] } else { json };
+        whole(&count["count"]).unwrap_or(0) as u64 * size_of::<Vec3>() as u64
+    };
+    let bytes = sources.iter().flatten().map(stored).fold(0, u64::saturating_add);
+    limits::BYTES.check(bytes).map_err(|error| error.at("its shapes"))?;
     let read = |(name, sources): (&String, &Vec<(&Block, usize)>)| {
         let (mut shape, mut print) = (Shape::from_offsets(name, []), Fingerprint::default());
         print.add_text(name);

@@ -1,7 +1,7 @@
 //! The node hierarchy in its rest pose.
 
 use glam::{DAffine3, DMat4, DQuat, DVec3};
-use mimique_core::Result;
+use mimique_core::{Result, limits};
 use serde_json::Value;
 
 use super::Document;
@@ -68,7 +68,10 @@ impl Scene {
     pub fn instances(&self, document: &Document, node: usize) -> Result<Vec<DAffine3>> {
         let json = &document.item("nodes", node)?["extensions"]["EXT_mesh_gpu_instancing"];
         let column = |name, width| match optional(&json["attributes"], name)? {
-            Some(index) => Accessor::new(document, index, &[width])?.floats(),
+            Some(index) => {
+                let accessor = Accessor::new(document, index, &[width])?;
+                limits::OBJECTS.check(accessor.count).and_then(|_| accessor.floats())
+            }
             None => Ok(Vec::new()),
         };
         let (t, r, s) = (column("TRANSLATION", 3)?, column("ROTATION", 4)?, column("SCALE", 3)?);

@@ -37,6 +37,8 @@ impl Surface {
         print: &mut Fingerprint,
     ) -> Result<()> {
         let mut triangles = primitive.triangles()?;
+        let corners = self.mesh.polygons.corners().len() + 3 * triangles.len();
+        mimique_core::limits::CORNERS.check(corners)?;
         print.add(&triangles);
         if block.transform(0).matrix3.determinant() < 0.0 {
             triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));

@@ -116,7 +116,7 @@ fn image(document: &Document, index: usize) -> Image {
     };
     match bytes {
         Ok(bytes) => images::of_bytes(name, bytes),
-        Err(error) => images::missing(name, error.problem()),
+        Err(error) => images::missing(name, error.to_string()),
     }
 }
 

@@ -7,7 +7,7 @@ mod tfx;
 use std::path::Path;
 
 use glam::Vec3;
-use mimique_core::{Error, Result, WarningKind, Warnings};
+use mimique_core::{Error, Result, WarningKind, Warnings, limits};
 use mimique_rig::FileSpace;
 
 use crate::text;
@@ -25,6 +25,8 @@ pub fn read(path: &Path, space: FileSpace, warnings: &mut Warnings) -> Result<Ve
         }
     };
     let mut curves = curves.map_err(|error| error.in_file(path))?;
+    let points = curves.iter().map(Vec::len).sum::<usize>();
+    limits::VERTICES.check(points).map_err(|error| error.in_file(path))?;
     let count = curves.len();
     curves.retain(|curve| curve.iter().any(|&point| point != curve[0]));
     if curves.is_empty() {

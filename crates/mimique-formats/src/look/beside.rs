@@ -30,6 +30,7 @@ pub(crate) fn add_maps(source: &Path, material: &mut Material) -> Vec<String> {
         let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
         ["png", "jpg", "jpeg", "webp"].iter().any(|known| extension == *known)
             && (alone || stem(file).starts_with(&*stem(source)))
+            && crate::references::follow(source, &file_name(file)).is_ok()
     };
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let files: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(is_map).collect();

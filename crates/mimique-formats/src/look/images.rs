@@ -18,20 +18,20 @@ pub fn read_image(path: &Path) -> Image {
     if !path.is_file() {
         return missing(name, "the file is missing");
     }
-    match std::fs::read(path) {
+    match crate::text::read_bytes(path) {
         Ok(bytes) => of_bytes(name, bytes.into()),
-        Err(cause) => missing(name, cause.to_string()),
+        Err(error) => missing(name, error.problem()),
     }
 }
 
 /// An image that can't be had, for this `reason`.
-pub(crate) fn missing(name: impl Into<String>, reason: impl Into<String>) -> Image {
+pub fn missing(name: impl Into<String>, reason: impl Into<String>) -> Image {
     let reason = reason.into();
     Image::lazy(name, None, move || Err(reason))
 }
 
 /// The image in the content of a file.
-pub(crate) fn of_bytes(name: impl Into<String>, bytes: Arc<[u8]>) -> Image {
+pub fn of_bytes(name: impl Into<String>, bytes: Arc<[u8]>) -> Image {
     match image::guess_format(&bytes) {
         Ok(ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::WebP) => {
             Image::lazy(name, Some(bytes.clone()), move || decode(&bytes))
@@ -70,7 +70,7 @@ pub(crate) fn painted(width: u32, height: u32, texel: impl Fn(u32, u32) -> Vec4)
 /// An image that `mix` makes, when it is first drawn, from the texels of two others.
 ///
 /// White stands for one that is absent.
-pub(crate) fn mixed(parts: [Option<Image>; 2], mix: fn(Vec4, Vec4) -> Vec4) -> Image {
+pub fn mixed(parts: [Option<Image>; 2], mix: fn(Vec4, Vec4) -> Vec4) -> Image {
     let names: Vec<&str> = parts.iter().flatten().map(Image::name).collect();
     Image::lazy(names.join(" with "), None, move || {
         let [first, second] = parts.each_ref().map(|part| part.as_ref().map(Image::bitmap));
@@ -87,12 +87,12 @@ pub(crate) fn mixed(parts: [Option<Image>; 2], mix: fn(Vec4, Vec4) -> Vec4) -> I
 }
 
 /// Whether `image` is written as the JPEG that it came from. All others are written as PNG.
-pub(crate) fn is_jpeg(image: &Image) -> bool {
+pub fn is_jpeg(image: &Image) -> bool {
     image.file().is_some_and(|file| matches!(image::guess_format(file), Ok(ImageFormat::Jpeg)))
 }
 
 /// `image` as a PNG or JPEG file, or why it can't be had.
-pub(crate) fn encoded(image: &Image) -> std::result::Result<Cow<'_, [u8]>, &str> {
+pub fn encoded(image: &Image) -> std::result::Result<Cow<'_, [u8]>, &str> {
     match image.file().filter(|file| is_jpeg(image) || file.starts_with(b"\x89PNG")) {
         Some(file) => Ok(file.into()),
         None => Ok(png(image.bitmap()?).into()),

@@ -7,6 +7,9 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+/// The key by which a file tells an editor its JSON Schema. Readers pass over it.
+pub(crate) const SCHEMA: &str = "$schema";
+
 /// An object's entries in order. Unlike a map, it keeps a key that is given twice.
 pub(crate) struct Entries(pub Vec<(String, Value)>);
 
@@ -24,8 +27,8 @@ impl<'de> Visitor<'de> for Entries {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
-        while let Some(entry) = map.next_entry()? {
-            self.0.push(entry);
+        while let Some(entry) = map.next_entry::<String, Value>()? {
+            self.0.extend(Some(entry).filter(|entry| entry.0 != SCHEMA));
         }
         Ok(self)
     }

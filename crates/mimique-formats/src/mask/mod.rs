@@ -21,17 +21,26 @@ use crate::text::read_text;
 /// - `colors`, for the mesh's own vertex colours
 pub fn read(spec: &str, mesh: &Mesh, warnings: &mut Warnings) -> Result<Mask> {
     let path = Path::new(spec);
-    let mut own = Warnings::new();
-    let weights = if path.is_file() {
-        from_file(path, mesh, &mut own).map_err(|error| error.in_file(path))?
-    } else {
-        from_name(spec, mesh)?
-    };
-    if weights.iter().all(|&weight| weight == 0.0) {
-        own.push(WarningKind::Missing, "the mask is zero everywhere, so it selects nothing");
+    if !path.is_file() {
+        return of_parts(spec, mesh, warnings);
     }
+    let mut own = Warnings::new();
+    let weights = from_file(path, mesh, &mut own).map_err(|error| error.in_file(path))?;
     warnings.absorb(own, Some(path));
-    Ok(Mask::new(weights))
+    Ok(checked(weights, spec, warnings))
+}
+
+/// As [`read`], where `spec` is known not to be a file.
+pub(crate) fn of_parts(spec: &str, mesh: &Mesh, warnings: &mut Warnings) -> Result<Mask> {
+    Ok(checked(from_name(spec, mesh)?, spec, warnings))
+}
+
+fn checked(weights: Vec<f32>, spec: &str, warnings: &mut Warnings) -> Mask {
+    if weights.iter().all(|&weight| weight == 0.0) {
+        let message = "the mask is zero everywhere, so it selects nothing";
+        warnings.push_for(spec.as_ref(), WarningKind::Missing, message);
+    }
+    Mask::new(weights)
 }
 
 fn from_file(path: &Path, mesh: &Mesh, warnings: &mut Warnings) -> Result<Vec<f32>> {

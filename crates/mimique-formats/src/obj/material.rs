@@ -1,24 +1,30 @@
 //! Materials and their maps in `.mtl` libraries.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use glam::{Affine2, Vec2, Vec3, Vec4};
-use mimique_core::{WarningKind, Warnings};
+use mimique_core::{Error, Result, WarningKind, Warnings};
 use mimique_mesh::{Alpha, Image, Material, Mesh, Texture, Wrap};
 
 use super::number;
 use super::write::one_line;
 use crate::folder::names::parent;
 use crate::look::{Store, beside, fields, images, read_image};
+use crate::references::Scope;
 use crate::text::read_text;
 
-/// The file called `name` from `folder`.
-fn find(folder: &Path, name: &str) -> Option<PathBuf> {
+/// The most parts of a path's end that are looked for.
+const DEEPEST_TAIL: usize = 16;
+
+/// The file called `name` from `folder`. It is an error if the only one lies out of `scope`.
+fn find(scope: &Scope, folder: &Path, name: &str) -> Result<Option<PathBuf>> {
     let name = name.trim_matches('"').replace('\\', "/");
     // A path from the exporting machine rarely holds here, but its last parts may.
-    let tails = name.match_indices('/').map(|(at, _)| name[at + 1..].trim_start_matches('/'));
-    std::iter::once(&*name).chain(tails).map(|tail| folder.join(tail)).find(|file| file.is_file())
+    let tails = name.rmatch_indices('/').take(DEEPEST_TAIL).map(|(at, _)| &name[at + 1..]);
+    let mut files: Vec<_> = tails.filter_map(|tail| scope.follow(folder, tail).ok()).collect();
+    let whole = scope.follow(folder, &name).map(|file| files.push(file));
+    files.into_iter().rfind(|file| file.is_file()).map_or(whole.map(|()| None), |f| Ok(Some(f)))
 }
 
 /// Fills in the materials of `mesh` from the `libraries` that the OBJ at `path` names.
@@ -31,11 +37,13 @@ pub(crate) fn read_libraries(
     if mesh.materials.is_empty() {
         return;
     }
+    let scope = Scope::of(path);
     let read = |name: &str| {
-        let file = find(parent(path), name)?;
+        let file = find(&scope, parent(path), name).ok()??;
         Some((read_text(&file).ok()?, file))
     };
-    for library in libraries {
+    let mut seen = HashSet::new();
+    for library in libraries.iter().filter(|library| seen.insert(*library)) {
         // The statement is one name with spaces in it, or several names.
         let found: Vec<_> = match read(library) {
             Some(one) => vec![one],
@@ -52,17 +60,21 @@ pub(crate) fn read_libraries(
                 true => "its materials are grey".to_owned(),
                 false => format!("its maps are taken to be {}", maps.join(" and ")),
             };
-            let message = format!(
-                "its material library \"{library}\" can't be read, so {outcome}; \
-                 put the library beside it"
-            );
+            let refusal = find(&scope, parent(path), library).err();
+            let advice =
+                refusal.as_ref().map_or("put the library beside it".into(), Error::to_string);
+            let message =
+                format!("its material library \"{library}\" can't be read, so {outcome}; {advice}");
             warnings.push_for(path, WarningKind::Missing, message);
         }
         for (text, file) in found {
             let mut known = HashMap::new();
             apply(&text, &mut mesh.materials, &mut |name| {
-                let absent = || images::missing(name, "the file is missing");
-                let open = || find(parent(&file), name).map_or_else(absent, |f| read_image(&f));
+                let open = || match find(&scope, parent(&file), name) {
+                    Ok(Some(file)) => read_image(&file),
+                    Ok(None) => images::missing(name, "the file is missing"),
+                    Err(refusal) => images::missing(name, refusal.to_string()),
+                };
                 known.entry(name.to_owned()).or_insert_with(open).clone()
             });
         }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use glam::{Vec2, Vec3};
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, limits};
 use mimique_mesh::{Group, Material, Mesh};
 
 /// How much of a file is wanted.
@@ -34,7 +34,7 @@ pub(crate) struct Obj {
 pub(crate) fn is_obj(start: &str) -> bool {
     start.split('\0').take(1).flat_map(str::lines).any(|line| {
         let mut words = line.split_ascii_whitespace();
-        words.next() == Some("v") && words.next().and_then(number::<f32>).is_some()
+        matches!(words.next(), Some("v" | "V")) && words.next().and_then(number::<f32>).is_some()
     })
 }
 
@@ -120,6 +120,7 @@ pub(super) struct Parser {
     painted: bool,
     pub line: usize,
     corners: Vec<u32>,
+    entries: usize,
     highest_vertex: Highest,
     highest_uv: Highest,
     object: Option<usize>,
@@ -137,15 +138,15 @@ impl Parser {
         let end = line.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(line.len());
         let (keyword, rest) = (&line[..end], line[end..].trim_ascii());
         match keyword {
-            "v" => self.vertex(rest)?,
-            "f" | "fo" => self.face(rest)?,
+            "v" | "V" => self.vertex(rest)?,
+            "f" | "fo" | "F" => self.face(rest)?,
             // Ignoring a mangled vertex would shift every index after it.
             _ if matches!(keyword.as_bytes(), [b'v' | b'f', next, ..] if !next.is_ascii_alphabetic()) =>
             {
                 return Err(damaged(format!("\"{}\" is not a statement", keyword.escape_debug())));
             }
             _ if !self.painted => {}
-            "vt" => {
+            "vt" | "VT" => {
                 let ([u, v, _], count) = numbers(rest)?;
                 if count == 0 || !(u + v).is_finite() {
                     return Err(damaged("a UV needs finite numbers"));
@@ -180,6 +181,7 @@ impl Parser {
             mesh.colors.resize(mesh.points.len(), [1.0; 4]);
             mesh.colors.push([r, g, b, if count > 6 { a } else { 1.0 }]);
         }
+        limits::VERTICES.check(mesh.points.len() + 1)?;
         mesh.points.push(Vec3::new(x, y, z));
         self.obj.faces_start = None;
         Ok(())
@@ -202,6 +204,9 @@ impl Parser {
         if self.corners.len() < 3 {
             return Err(damaged(format!("a face needs 3 corners, but has {}", self.corners.len())));
         }
+        // A face is listed in each of its groups, so these count as corners do.
+        self.entries += self.corners.len().max(self.groups.len());
+        limits::CORNERS.check(self.entries)?;
         let face = mesh.polygons.len() as u32;
         mesh.polygons.push(&self.corners);
         for &group in self.object.iter().chain(&self.groups) {

@@ -1,6 +1,6 @@
 //! The text that declares a PLY file's elements.
 
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Encoding {
@@ -76,8 +76,10 @@ impl Header {
         let (mut encoding, mut elements, mut end) = (None, Vec::<Element>::new(), 0);
         for (index, line) in bytes.split_inclusive(|&byte| byte == b'\n').enumerate() {
             end += line.len();
+            limits::LINE.check(line.len())?;
             let line = String::from_utf8_lossy(line);
-            let words: Vec<&str> = line.split_whitespace().collect();
+            let lower = line.to_ascii_lowercase();
+            let words: Vec<&str> = lower.split_whitespace().collect();
             let mut declare = |name: &str, length, scalar| {
                 let property =
                     Property { name: name.into(), length, scalar: Scalar::named(scalar)? };
@@ -87,6 +89,9 @@ impl Header {
                 ["end_header"] => {
                     let encoding =
                         encoding.ok_or_else(|| fail("its header has no format".into()))?;
+                    for element in elements.iter().filter(|element| element.name == "vertex") {
+                        limits::VERTICES.check(element.count)?;
+                    }
                     return Ok((Self { encoding, elements }, &bytes[end..]));
                 }
                 ["format", name, ..] => {

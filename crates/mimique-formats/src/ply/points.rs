@@ -7,8 +7,7 @@ use super::header::{Element, Encoding, Header, Scalar};
 use super::read::{Numbers, column, damaged};
 
 /// What scanners call a point's one level.
-const LEVEL_NAMES: [&str; 6] =
-    ["intensity", "scalar_intensity", "scalar_Intensity", "brightness", "gray", "grey"];
+const LEVEL_NAMES: [&str; 5] = ["intensity", "scalar_intensity", "brightness", "gray", "grey"];
 /// The shares of red, green and blue in brightness.
 pub(crate) const LUMA: [f32; 3] = [0.25, 0.625, 0.125];
 

@@ -1,7 +1,7 @@
 //! The data of a PLY file, read number by number as its header declares.
 
 use glam::{Vec2, Vec3};
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, limits};
 use mimique_mesh::Mesh;
 
 use super::header::{Element, Encoding, Header, Property, Scalar};
@@ -67,6 +67,7 @@ impl Numbers<'_> {
         if length < 0.0 || length != f64::from(length as u32) {
             return Err(damaged(format!("a list can't have {length} entries")));
         }
+        limits::VERTICES.check(length as u32)?;
         values.clear();
         (0..length as u32).try_for_each(|_| self.next(property.scalar).map(|v| values.push(v)))
     }
@@ -172,6 +173,7 @@ fn read_faces(
             }
             corners.push(index as u32);
         }
+        limits::CORNERS.check(mesh.polygons.corners().len() + corners.len())?;
         mesh.polygons.push(&corners);
         if let Some(at) = uvs {
             let stated = row[at].chunks_exact(2).map(|uv| Vec2::new(uv[0] as f32, uv[1] as f32));

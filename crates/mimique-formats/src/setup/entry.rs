@@ -99,6 +99,7 @@ impl<'a> Entry<'a> {
             Self { key: name, value: value.get_ref(), at: key.span().start, ..self }
         };
         let mut entries: Vec<_> = table.iter().map(child).collect();
+        entries.retain(|entry| !self.key.is_empty() || entry.key != crate::mask::json::SCHEMA);
         entries.sort_by_key(|entry| entry.at);
         Ok(entries)
     }

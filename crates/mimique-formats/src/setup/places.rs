@@ -4,11 +4,13 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use glam::{DMat3, DVec3, Vec3};
-use mimique_core::{Result, Warnings};
+use mimique_core::{Result, Warnings, limits};
 use mimique_mesh::{Mesh, SurfacePoint};
 use mimique_rig::{Axes, FileSpace, Rig};
 
 use super::entry::Entry;
+use crate::mask;
+use crate::references::Scope;
 
 const AXES: [(&str, Axes); 3] =
     [("y-up", Axes::YUp), ("z-up", Axes::ZUp), ("y-up-facing-back", Axes::YUpFacingBack)];
@@ -20,10 +22,11 @@ pub(super) fn memory_from_file(axes: Axes) -> DMat3 {
 }
 
 /// What is needed to understand places on one mesh.
-pub(super) struct Places<'a> {
+pub struct Places<'a> {
     pub space: FileSpace,
     /// Where files are looked for.
     folder: &'a Path,
+    scope: Scope,
     vertex_count: usize,
     triangles: Vec<[u32; 3]>,
 }
@@ -38,6 +41,7 @@ impl<'a> Places<'a> {
         Ok(Self {
             space: FileSpace::new(units.unwrap_or(rig.space.units), axes.unwrap_or(rig.space.axes)),
             folder,
+            scope: Scope::of_folder(folder),
             vertex_count: rig.mesh.points.len(),
             triangles: rig.mesh.polygons.triangles(),
         })
@@ -46,7 +50,7 @@ impl<'a> Places<'a> {
     /// The file that `entry` names, which need not exist.
     pub fn file(&self, entry: Entry) -> Result<PathBuf> {
         let name = entry.as_text().ok_or_else(|| entry.expected("a file in quotation marks"))?;
-        Ok(self.folder.join(name.replace('\\', "/")))
+        self.scope.follow(self.folder, name).map_err(|error| error.at(entry.place()))
     }
 
     /// A vector of the file, in the axes used in memory.
@@ -132,13 +136,15 @@ impl<'a> Places<'a> {
         if let Some(range) = self.range(text, entry)? {
             return Ok(range.map(|vertex| (vertex, 1.0)).collect());
         }
-        let file = self.folder.join(text);
-        let spec = if file.is_file() { file.to_string_lossy() } else { text.into() };
-        let mask =
-            crate::mask::read(&spec, mesh, warnings).map_err(|error| match error.file() {
-                Some(file) if file.is_file() => error,
-                _ => entry.error(error.problem(), error.advice()),
-            })?;
+        let mask = match self.scope.follow(self.folder, text) {
+            Ok(file) if file.is_file() => mask::read(&file.to_string_lossy(), mesh, warnings),
+            // A part's name may look like a path, so it goes before a refusal.
+            file => mask::of_parts(text, mesh, warnings).map_err(|e| file.err().unwrap_or(e)),
+        };
+        let mask = mask.map_err(|error| match error.file() {
+            Some(file) if file.is_file() => error,
+            _ => entry.error(error.problem(), error.advice()),
+        })?;
         Ok((0..).zip(mask.weights().iter().copied()).filter(|pair| pair.1 != 0.0).collect())
     }
 
@@ -157,6 +163,7 @@ impl<'a> Places<'a> {
                 let factor = part.number()? as f32;
                 let found = self.named(part.key, part, mesh, warnings)?;
                 all.extend(found.into_iter().map(|(vertex, weight)| (vertex, weight * factor)));
+                limits::VERTICES.check(all.len()).map_err(|error| error.at(part.place()))?;
             }
             return Ok(all);
         }
@@ -165,6 +172,7 @@ impl<'a> Places<'a> {
                 Some(text) => all.extend(self.named(text, item, mesh, warnings)?),
                 None => all.push((self.vertex(item)?, 1.0)),
             }
+            limits::VERTICES.check(all.len()).map_err(|error| error.at(item.place()))?;
         }
         Ok(all)
     }

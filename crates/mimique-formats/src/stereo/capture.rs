@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use super::calibration::{CalibrationOptions, Entries, to_json};
 use crate::folder::names::parent;
 use crate::output::write_file;
+use crate::references::{follow_recording, real};
 use crate::text::read_text;
 
 const VERSION: u64 = 1;
@@ -55,10 +56,10 @@ impl Capture {
         if !file.is_file() {
             return Ok(None);
         }
-        Self::read(folder, &file).map(Some).map_err(|error| error.in_file(file))
+        Self::read(&file).map(Some).map_err(|error| error.in_file(file))
     }
 
-    fn read(folder: &Path, file: &Path) -> Result<Self> {
+    fn read(file: &Path) -> Result<Self> {
         let damaged = |cause: serde_json::Error| {
             Error::input(format!("it is damaged ({cause})"), "correct it, or run stereo again")
         };
@@ -80,7 +81,10 @@ impl Capture {
             calibration: read.calibration,
             units: read.units,
             rate: rate.transpose()?,
-            footage: [record.left, record.right].map(|path| folder.join(path)),
+            footage: [
+                follow_recording(file, &record.left)?,
+                follow_recording(file, &record.right)?,
+            ],
             gain: record.gain.unwrap_or(1.0),
             frame_count: record.frames,
         })
@@ -102,16 +106,6 @@ impl Capture {
         let text = serde_json::to_string_pretty(&record).unwrap_or_default();
         write_file(&staging.join(Self::FILE), |output| output.put(text + "\n"))
     }
-}
-
-/// `path` without links, whether or not its last parts exist.
-fn real(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let resolved = |above: &Path| {
-        let rest = path.strip_prefix(above).ok()?;
-        Some(above.canonicalize().ok()?.components().chain(rest.components()).collect())
-    };
-    path.ancestors().find_map(resolved).unwrap_or_else(|| path.clone())
 }
 
 /// The way from `folder` to `path`, so that the two can be moved together.

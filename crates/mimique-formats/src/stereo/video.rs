@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use mimique_camera::Grey;
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, limits};
 use mimique_rig::Rate;
 
 use crate::pictures::ffmpeg::{ffmpeg, first_line, local};
@@ -38,7 +38,8 @@ impl Video {
     pub fn open(path: &Path) -> Result<Self> {
         let mut probe = Command::new("ffprobe");
         let options = "-v error -protocol_whitelist file -select_streams v:0 \
-                       -show_entries stream=width,height,avg_frame_rate:packet=flags -of flat";
+                       -show_entries stream=width,height,avg_frame_rate:packet=flags:format=format_name \
+                       -of flat";
         probe.args(options.split(' ')).arg(local(path)).stdin(Stdio::null());
         let output = probe.output().map_err(|cause| missing(&cause))?;
         let text = String::from_utf8_lossy(&output.stdout);
@@ -55,6 +56,11 @@ impl Video {
                 format!("it is neither an image nor a video ({})", first_line(&output.stderr));
             return Err(Error::input(problem, "give a video, or a folder of numbered images"));
         };
+        if values(".format_name").any(|name| ["concat", "dash", "hls", "imf"].contains(&name)) {
+            let problem = "it is a playlist, which names other files";
+            return Err(Error::input(problem, "join them into one video"));
+        }
+        limits::PIXELS.check(width.saturating_mul(height))?;
         let rate = values(".avg_frame_rate").next().and_then(|ratio| {
             let (frames, seconds) = ratio.split_once('/')?;
             Rate::new(frames.parse().ok()?, seconds.parse().ok()?)

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::Vec3;
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, limits};
 use mimique_rig::{Rig, TakeInfo, TakeKind};
 
 use super::source::{PackedFloats, SharedFile, Source, Stored, damaged};
@@ -62,6 +62,7 @@ fn read_header(file: &SharedFile) -> Result<(String, u64)> {
         Some(&[2 | 3, _, a, b, c, d]) => (12, u32::from_le_bytes([a, b, c, d])),
         _ => return Err(damaged("it is not a NumPy array of format version 1, 2 or 3")),
     };
+    limits::LINE.check(length)?;
     let text = String::from_utf8_lossy(&file.header_bytes(start, length.into())?).replace('"', "'");
     Ok((text.split_whitespace().collect(), start + u64::from(length)))
 }

@@ -7,6 +7,7 @@ mod read;
 use std::path::{Path, PathBuf};
 
 use mimique_core::{Error, Result};
+use mimique_formats::references;
 use mimique_formats::text::read_text;
 
 use crate::{Photodiode, Screen};
@@ -183,9 +184,18 @@ impl Design {
     }
 }
 
+/// Refuses a path that leads out of the design's folder, and names its `place`.
+fn confine(design: &Path, typed: &Path, place: Option<String>) -> Result<()> {
+    let followed = references::follow(design, &typed.to_string_lossy());
+    followed.map(drop).map_err(|error| place.into_iter().fold(error, Error::at))
+}
+
 fn locate(design: &Path, typed: &Path) -> PathBuf {
     match typed.to_string_lossy().starts_with("builtin:") {
         true => typed.into(),
-        false => design.parent().unwrap_or(Path::new("")).join(typed),
+        false => design
+            .parent()
+            .unwrap_or(Path::new(""))
+            .join(typed.to_string_lossy().replace('\\', "/")),
     }
 }

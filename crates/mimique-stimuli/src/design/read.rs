@@ -7,7 +7,9 @@ use mimique_core::Result;
 use mimique_formats::setup::entry::{Entry, parse_with_hint};
 use mimique_formats::text::read_text;
 
-use super::{Design, Factors, Level, Matching, Picture, Span, Still, Target, Timing, locate};
+use super::{
+    Design, Factors, Level, Matching, Picture, Span, Still, Target, Timing, confine, locate,
+};
 use crate::photodiode::{Corner, Signal};
 use crate::{Photodiode, Response, Screen};
 
@@ -109,11 +111,20 @@ pub(super) fn design(text: &str, file: &Path) -> Result<Design> {
     let size_of =
         top.or("size_of", Span::Height, |entry| entry.choice("measure of size", &spans))?;
     let picture = picture(root, &screen, &factors, size_of)?;
-    let example = |entry: Entry| Ok(Level::new(entry.key, entry, path(entry)?));
+    let inside = |entry: Entry| {
+        let typed = path(entry)?;
+        confine(file, &typed, Some(entry.place())).map(|()| typed)
+    };
+    let rigs = factors.identity.iter().map(|level| (&level.value.rig, &level.place));
+    let lights = factors.light.iter().map(|level| (&level.value.environment, &level.place));
+    for (typed, place) in rigs.chain(lights) {
+        typed.iter().try_for_each(|typed| confine(file, typed, place.clone()))?;
+    }
+    let example = |entry: Entry| Ok(Level::new(entry.key, entry, inside(entry)?));
     let frames = [("head", false), ("viewer", true)];
     Ok(Design {
         path: file.into(),
-        rig: top.or("rig", "builtin:macaque".into(), path)?,
+        rig: top.or("rig", "builtin:macaque".into(), inside)?,
         examples: root.section("examples")?.into_iter().map(example).collect::<Result<_>>()?,
         head_motion: top.or("head_motion", true, Entry::flag)?,
         gaze_from_viewer: top.or("gaze_from", false, |e| e.choice("origin of gaze", &frames))?,
@@ -132,6 +143,7 @@ pub(super) fn design(text: &str, file: &Path) -> Result<Design> {
 fn essence(text: &str, timing: &Timing) -> String {
     let mut table: toml::Table = text.parse().unwrap_or_default();
     table.remove("version");
+    table.remove("$schema");
     if let Some(mut section) = table.remove("timing").and_then(|own| own.as_table().cloned()) {
         section.remove("gap_refreshes");
         if timing.still.is_some() {
@@ -159,6 +171,7 @@ fn screen(entry: Entry, file: &Path) -> Result<(Screen, Option<PathBuf>)> {
                 let problem = format!("the gamma table already says what {} is", stray.key);
                 return Err(stray.error(problem, "remove this line"));
             }
+            confine(file, &path(gamma)?, Some(gamma.place()))?;
             let located = locate(file, table.insert(path(gamma)?));
             Response::measured(&read_text(&located)?).map_err(|error| error.in_file(&located))?
         }

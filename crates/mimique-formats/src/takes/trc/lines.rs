@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-use mimique_core::Result;
+use mimique_core::{Result, limits};
 
 use crate::takes::source::SharedFile;
 use crate::text::decode;
@@ -48,6 +48,8 @@ impl TextFile {
                 }
                 previous = ascii;
             }
+            // Not every line is a frame, so this is only a bound on memory.
+            limits::FRAMES.check(lines.len() / 2)?;
         }
         let bytes = start..self.file.length;
         lines.extend((!bytes.is_empty()).then_some(Line { number, bytes }));
@@ -60,7 +62,9 @@ impl TextFile {
     }
 
     pub fn read(&self, line: &Line) -> Result<String> {
-        let bytes = self.file.header_bytes(line.bytes.start, line.bytes.end - line.bytes.start)?;
+        let length = line.bytes.end - line.bytes.start;
+        limits::LINE.check(length).map_err(|error| error.at(format!("line {}", line.number)))?;
+        let bytes = self.file.header_bytes(line.bytes.start, length)?;
         let text = self.utf16.map_or_else(|| decode(&bytes), |order| order.decode(&bytes).0);
         Ok(text.into_owned())
     }

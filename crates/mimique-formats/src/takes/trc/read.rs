@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use glam::Vec3;
-use mimique_core::{Error, Result, WarningKind, Warnings};
+use mimique_core::{Error, Result, WarningKind, Warnings, limits};
 use mimique_rig::{Rate, TakeInfo, TakeKind};
 
 use super::lines::{Line, Row, TextFile, cells, delimiter};
@@ -58,10 +58,11 @@ impl Header {
         let (keys, values) = (cells(&keys, delimiter), cells(&values, delimiter));
         let value = |key| keys.iter().zip(&values).find(|pair| pair.0 == key).map_or("", |p| p.1);
         let count = |key| number::<f64>(value(key)).filter(|n| *n >= 1.0 && n.fract() == 0.0);
-        let markers = count("nummarkers").filter(|&markers| markers < 1e7).ok_or_else(|| {
+        let markers = count("nummarkers").ok_or_else(|| {
             at_line(&values_line)(damaged("NumMarkers is not a number of markers"))
         })?;
-        let names = marker_names(&cells(&names, delimiter), markers as usize);
+        let markers = limits::MARKERS.check(markers as u64).map_err(at_line(&values_line))?;
+        let names = marker_names(&cells(&names, delimiter), markers);
         Ok(Self {
             delimiter,
             rate: number(value("datarate")).and_then(Rate::from_fps),
@@ -180,6 +181,7 @@ pub(in crate::takes) fn open(file: SharedFile, warnings: &mut Warnings) -> Resul
         numbers.extend(frame);
         times.push(cells.get(1).and_then(|cell| number(cell)).unwrap_or(f64::NAN));
         rows.lines.push(line);
+        limits::FRAMES.check(rows.lines.len())?;
     }
     check_count(&numbers, header.frames, warnings)?;
     let mut info = TakeInfo::new(TakeKind::Markers, numbers.len(), points.len());

@@ -133,7 +133,7 @@ fn ply_steps_over_what_it_doesnt_use() {
     assert_refused(mesh_of(&bytes[..bytes.len() - 1]), &["face 0", "cut short"]);
     *bytes.last_mut().unwrap() = 3;
     assert_refused(mesh_of(&bytes), &["face 0", "vertex 3"]);
-    let endless = "ply\nformat ascii 1.0\nelement vertex 99999999999999\n\
+    let endless = "ply\nformat ascii 1.0\nelement vertex 60000000\n\
                    property float x\nproperty float y\nproperty float z\nend_header\n1 2 3\n";
     assert_refused(mesh_of(endless), &["vertex 1", "cut short"]);
 }
