@@ -10,6 +10,7 @@ import sys
 import tarfile
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -43,6 +44,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=134, help="the length of the take")
     arguments = parse(parser)
+    warnings.simplefilter("ignore", mimique.MimiqueWarning)
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         write_inputs(arguments.data, work, arguments.seconds)

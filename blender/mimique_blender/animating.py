@@ -3,6 +3,7 @@
 import math
 import os
 import tempfile
+import warnings
 from typing import IO, Any
 
 import bpy
@@ -160,7 +161,10 @@ class FitCache(Animating, bpy.types.Operator):
             matrix = head.rig_from_world @ np.linalg.inv(head.meters_from_world)
             return mimique.load_take(path, None if is_bare else rig, fps=fps), matrix
         matrix = head.rig_from_world if self.space == "WORLD" else head.matrices[0]
-        return mimique.load_take(path, rig, fps=fps, units="m", up="y"), matrix
+        # These units and axes leave the numbers as they are, so their size here means nothing.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*times the rig's size")
+            return mimique.load_take(path, rig, fps=fps, units="m", up="y"), matrix
 
     def run(self, context: Any, progress: mimique.Progress) -> str:
         scene, objects = context.scene, chosen(context)

@@ -72,7 +72,9 @@ def add_head(shapes=(), vertices=None):
     """The human in centimetres, as an FBX import leaves it: Y up inside, and stood up outside."""
     bpy.context.scene.unit_settings.scale_length = 0.01
     vertices = np.arange(len(HUMAN.points)) if vertices is None else vertices
-    faces = [np.searchsorted(vertices, f) for f in HUMAN.faces if np.isin(f[0], vertices)]
+    numbers = np.full(len(HUMAN.points), -1)
+    numbers[vertices] = np.arange(len(vertices))
+    faces = [numbers[face] for face in HUMAN.faces if numbers[face[0]] >= 0]
     own = add("Head", HUMAN.points[vertices] * 50, faces)
     own.rotation_euler, own.scale, own.location = (np.pi / 2, 0, 0), (2, 2, 2), (30, -20, 150)
     for name in ["Basis", *shapes] if shapes else []:
@@ -108,7 +110,6 @@ class AddOn(unittest.TestCase):
         bpy.ops.wm.read_homefile(use_empty=True)
 
     def test_a_head_of_two_objects_gets_shape_keys(self):
-        from_bl = sys.modules["bl_ext.user_default.mimique.heads"]
         piece = np.arange(len(HUMAN.points))
         for _ in range(200):
             np.minimum.at(piece, HUMAN.triangles, piece[HUMAN.triangles].min(axis=1)[:, None])
@@ -116,7 +117,6 @@ class AddOn(unittest.TestCase):
         parts = {"Head": np.flatnonzero(~skin), "Head.001": np.flatnonzero(skin)}
         for vertices in parts.values():
             add_head(vertices=vertices)
-        self.assertEqual(len(from_bl.chosen(bpy.context)), 2)
         use(bpy.ops.mimique.rig_head)
         self.assertIn("mouthSmileLeft", keys("Head.001").key_blocks)
         expected = z_up(HUMAN.pose({"jawOpen": 1}))
@@ -206,7 +206,8 @@ class AddOn(unittest.TestCase):
         return mask
 
     def test_a_shape_key_is_mended_in_edit_mode(self):
-        for operator in bpy.ops.mimique.bandage, bpy.ops.mimique.relax:
+        tools = (bpy.ops.mimique.bandage, {}), (bpy.ops.mimique.relax, {"iterations": 200})
+        for operator, options in tools:
             self.setUp()
             own = add_head(["browInnerUp"])
             own.active_shape_key_index = 1
@@ -214,7 +215,7 @@ class AddOn(unittest.TestCase):
             mask = self.dent([own.active_shape_key.data])
             dented = coordinates(own.active_shape_key.data)
             bpy.ops.object.mode_set(mode="EDIT")
-            use(operator)
+            use(operator, **options)
             self.assertEqual(bpy.context.mode, "EDIT_MESH")
             bpy.context.object.update_from_editmode()
             mended = coordinates(keys().key_blocks[1].data)

@@ -1,17 +1,20 @@
 """Turns what callers give into the arrays that the native module takes."""
 
+from __future__ import annotations
+
 import difflib
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ._errors import bad_input
+from ._numpy import ArrayLike, NDArray, np
 
-Points: TypeAlias = NDArray[np.float32]
-Values: TypeAlias = NDArray[np.float64]
-Faces: TypeAlias = ArrayLike | Sequence[Sequence[int] | NDArray[np.integer[Any]]]
+if TYPE_CHECKING:
+    Points: TypeAlias = NDArray[np.float32]
+    Values: TypeAlias = NDArray[np.float64]
+    Faces: TypeAlias = ArrayLike | Sequence[Sequence[int] | NDArray[np.integer[Any]]]
+else:
+    Points = Values = Faces = Any
 Shape: TypeAlias = tuple[int | str, ...]
 
 

@@ -1,16 +1,16 @@
 """A performance as named curves."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
-
-import numpy as np
-from numpy.typing import ArrayLike
 
 from . import _arrays, _mimique, _pickle
 from ._arrays import Values
 from ._call import Path, options
 from ._errors import bad_usage
+from ._numpy import ArrayLike, np
 from ._rig import RigLike, as_rig
 
 
@@ -58,7 +58,7 @@ class Clip:
         self._native = _mimique.Clip.make(columns, seconds, poses, options(fps=fps))
 
     @classmethod
-    def _of(cls, native: _mimique.Clip) -> "Clip":
+    def _of(cls, native: _mimique.Clip) -> Clip:
         clip = object.__new__(cls)
         clip._native = native
         return clip
@@ -118,7 +118,7 @@ class Clip:
         """A curve's own keys, keys × 4: time, value, and the slopes per second in and out."""
         return self._native.keys(_arrays.position(name, self.names, "curve"))
 
-    def on(self, rig: RigLike, *, mirror: bool = False, map: Path | None = None) -> "Clip":
+    def on(self, rig: RigLike, *, mirror: bool = False, map: Path | None = None) -> Clip:
         """The clip with a curve for each control of `rig`, in its order and spelling.
 
         mirror: Whether left and right are swapped.
@@ -126,9 +126,19 @@ class Clip:
         """
         return Clip._of(self._native.on(as_rig(rig)._native, options(mirror=mirror, map=map)))
 
-    def save(self, path: Path, *, fps: float | None = None, format: str | None = None) -> None:
-        """Writes it in the format of the path's extension. `Rig.save` writes it on a rig."""
-        self._native.save(path, options(fps=fps, format=format))
+    def save(
+        self,
+        path: Path,
+        *,
+        fps: float | None = None,
+        format: str | None = None,
+        node: str | None = None,
+    ) -> None:
+        """Writes it in the format of the path's extension. `Rig.save` writes it on a rig.
+
+        node: What the curves of an `.anim` drive: Maya's blend shape node, or Unity's mesh.
+        """
+        self._native.save(path, options(fps=fps, format=format, node=node))
 
     def __getitem__(self, name: str) -> Values:
         """One curve in each frame."""
@@ -141,7 +151,7 @@ class Clip:
     def __repr__(self) -> str:
         return f"<mimique.Clip: {len(self.names)} curves, {self.duration:.2f} s>"
 
-    def __deepcopy__(self, _: object) -> "Clip":
+    def __deepcopy__(self, _: object) -> Clip:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:

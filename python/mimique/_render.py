@@ -1,13 +1,14 @@
 """Pictures of a rig, in skin and fur."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any, Literal
-
-from numpy.typing import NDArray
 
 from . import _mimique
 from ._call import Path, Progress, options
 from ._clip import ClipLike, as_clip
+from ._numpy import NDArray
 from ._rig import RigLike, as_rig
 
 

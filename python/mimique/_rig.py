@@ -1,16 +1,16 @@
 """A mesh and the controls that deform it."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
 from . import _arrays, _mimique, _pickle
 from ._arrays import Faces, Points, Values
 from ._call import Path, Patterns, Units, Up, options, patterns
+from ._numpy import ArrayLike, NDArray, np
 
 if TYPE_CHECKING:
     from ._clip import ClipLike
@@ -59,7 +59,7 @@ class Rig:
         self._native = _mimique.Rig.make(neutral, polygons, offsets, ranges, groups, given)
 
     @classmethod
-    def _of(cls, native: _mimique.Rig) -> "Rig":
+    def _of(cls, native: _mimique.Rig) -> Rig:
         rig = object.__new__(cls)
         rig._native = native
         return rig
@@ -116,7 +116,7 @@ class Rig:
         """A shape's offsets from the neutral, vertices × 3."""
         return self._native.shape(_arrays.position(name, self.shape_names, "shape"))
 
-    def with_shapes(self, shapes: Mapping[str, ArrayLike]) -> "Rig":
+    def with_shapes(self, shapes: Mapping[str, ArrayLike]) -> Rig:
         """A copy with these offsets in the shapes of these names. A new name adds a control."""
         return Rig._of(self._native.with_shapes(_shapes(shapes, len(self.points)), options()))
 
@@ -136,20 +136,28 @@ class Rig:
     def save(
         self,
         path: Path,
-        clip: "ClipLike | None" = None,
+        clip: ClipLike | None = None,
         *,
         fps: float | None = None,
         format: str | None = None,
+        inbetweens: bool = False,
+        animation_only: bool = False,
     ) -> None:
         """Writes it in the format of the path's extension, or as a folder if that ends in /.
 
         With a clip, it writes the animated rig, or a cache or frames of it. Whatever else was in
         the scene file that the rig came from is kept.
+
+        inbetweens: Whether an FBX nests in-betweens under their control, which Blender refuses.
+        animation_only: Whether an FBX holds only nodes and animation.
         """
         from ._clip import as_clip
 
         played = None if clip is None else as_clip(clip)._native
-        self._native.save(path, played, options(fps=fps, format=format))
+        given = options(
+            fps=fps, format=format, inbetweens=inbetweens, animation_only=animation_only
+        )
+        self._native.save(path, played, given)
 
     def _values(self, values: Pose | None) -> Values:
         if values is None or isinstance(values, Mapping):
@@ -167,7 +175,7 @@ class Rig:
     def __repr__(self) -> str:
         return f"<mimique.Rig: {len(self.points)} vertices, {len(self.controls)} controls>"
 
-    def __deepcopy__(self, _: object) -> "Rig":
+    def __deepcopy__(self, _: object) -> Rig:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,14 +1,14 @@
 """Rigging a head, and mending surfaces."""
 
-from typing import Literal
+from __future__ import annotations
 
-import numpy as np
-from numpy.typing import ArrayLike
+from typing import Literal
 
 from . import _arrays, _mimique
 from ._arrays import Faces, Points
 from ._call import Patterns, Progress, options, patterns
 from ._errors import bad_usage
+from ._numpy import ArrayLike, np
 from ._rig import Mask, Places, Rig, RigLike, as_rig, places
 
 

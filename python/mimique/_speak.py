@@ -1,16 +1,16 @@
 """From a line of dialogue to a performance."""
 
+from __future__ import annotations
+
 import os
 import pathlib
 from typing import Any, Literal
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _mimique
 from ._call import Path, Progress, options
 from ._clip import Clip
 from ._errors import bad_input, bad_usage, warn
+from ._numpy import ArrayLike, NDArray, np
 from ._rig import RigLike, as_rig
 
 MOST_CHANNELS = 64

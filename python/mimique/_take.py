@@ -1,17 +1,17 @@
 """Observed points over time."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, TypeAlias
-
-import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _arrays, _mimique
 from ._arrays import Points, Values
 from ._call import Path, Patterns, Units, Up, options, patterns
 from ._clip import ClipLike, as_clip
 from ._errors import bad_usage
+from ._numpy import ArrayLike, DTypeLike, NDArray, np
 from ._rig import Rig, RigLike, as_rig
 
 Kind: TypeAlias = Literal["mesh", "markers", "cloud"]
@@ -64,7 +64,7 @@ class Take:
         self._native = _mimique.Take.make(arrays, seconds, given)
 
     @classmethod
-    def _of(cls, native: _mimique.Take) -> "Take":
+    def _of(cls, native: _mimique.Take) -> Take:
         take = object.__new__(cls)
         take._native = native
         return take
@@ -138,6 +138,7 @@ def load_take(
     up: Up | None = None,
     clouds: bool | None = None,
     objects: Patterns = (),
+    range: tuple[int | None, int | None] | None = None,
 ) -> Take:
     """Opens a cache, a marker file, or a folder of frames or clouds. It keeps the file open.
 
@@ -146,9 +147,10 @@ def load_take(
     units, up: Its own, whatever it or the rig says.
     clouds: Whether its frames share no points. By default they tell.
     objects: The objects to read from a scene that has several. By default it is all of them.
+    range: The first and the last frame to read, by the file's own numbers.
     """
     native = None if rig is None else as_rig(rig)._native
-    given = options(input_fps=fps, take_units=units, take_up=up, clouds=clouds)
+    given = options(input_fps=fps, take_units=units, take_up=up, clouds=clouds, range=range)
     return Take._of(_mimique.Take.load(path, native, {**given, "objects": patterns(objects)}))
 
 

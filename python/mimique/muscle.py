@@ -3,15 +3,16 @@
 A muscle rig is a `Rig` like any other, so it poses, fits, speaks, retargets and renders.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable
-
-import numpy as np
 
 from . import _mimique
 from ._arrays import Values
 from ._call import Path, Patterns, Progress, options, patterns
 from ._clip import Clip
+from ._numpy import np
 from ._rig import Mask, Places, Pose, Rig, RigLike, as_rig, places
 from ._take import Take, TakeLike, as_take
 

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -74,6 +75,16 @@ def test_ctrl_c_stops_the_command_cleanly(rig):
     process.send_signal(signal.SIGINT)
     assert process.wait() == 130
     assert sorted(os.listdir()) == ["clip.json", "rig.glb"]
+
+
+def test_a_script_that_only_names_files_does_not_import_numpy(rig):
+    rig.save("rig.glb")
+    np.save("take.npy", rig.pose(wandering(rig, 3)))
+    script = "import mimique, sys; mimique.fit('rig.glb', 'take.npy').save('clip.csv')"
+    subprocess.run(
+        [sys.executable, "-c", script + "; assert 'numpy' not in sys.modules"], check=True
+    )
+    assert mimique.load_clip("clip.csv").values.shape == (3, 3)
 
 
 def fitted(seed):

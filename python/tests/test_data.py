@@ -90,6 +90,17 @@ def test_real_markers_keep_their_names_and_rate():
     assert_allclose(take[0], np.array(first, float).reshape(-1, 3) / 1000, atol=1e-6)
 
 
+@pytest.mark.parametrize("extension", ["fbx", "usda", "abc"])
+def test_an_animation_comes_back_from_the_formats_of_studios(rig, extension):
+    values, path = wandering(rig, 5), f"scene.{extension}"
+    rig.save(path, mimique.Clip(dict(zip(rig.controls, values.T, strict=True)), fps=24))
+    if extension == "abc":
+        frames = mimique.load_take(path, range=(1, None))[:]
+    else:
+        frames = mimique.bake(path, path)[1:]
+    assert_allclose(frames, rig.pose(values[1:]), atol=1e-5)
+
+
 def test_saving_keeps_the_rest_of_a_file_that_has_gone():
     def document(path):
         content = Path(path).read_bytes()

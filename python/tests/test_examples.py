@@ -21,6 +21,7 @@ def load_and_save(own):
 
 def fit_take(own):
     assert own.error < 2.5e-4
+    assert_allclose(own.clip["jawOpen"], own.truth["jawOpen"], atol=0.02)
     assert_allclose(own.clip.head[-1, :3], [0.02, 0, 0], atol=5e-4)
 
 
@@ -46,7 +47,10 @@ def speak_line(own):
 
 def build_muscles(own):
     assert len(own.names) == len(own.strains) and set(own.names) < set(own.model.controls)
-    assert "zygomatic" in own.names[own.strains.argmin()] and own.strains.min() < -0.05
+    assert own.strains[["zygomatic" in name for name in own.names]].min() < -0.05
+    take = mimique.bake(own.model, mimique.Clip({"AU12": [0, 1]}, fps=1))
+    flesh = mimique.muscle.measure(own.model, take, tetrahedra=5000)
+    assert np.corrcoef([flesh[name][1] for name in own.names], own.strains)[0, 1] > 0.9
 
 
 def retarget_clip(own):

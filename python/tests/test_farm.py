@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from conftest import COMMAND, DATA, EXAMPLES, command, dome, wandering
 from distributed import Client, LocalCluster
@@ -67,7 +68,7 @@ class Batch:
             time.sleep(0.001)
 
 
-TAKES = [f"takes/<{number}>&.npy" for number in range(8)]
+TAKES = [f"takes/{number}.npy" for number in range(8)]
 BATCHES = [
     Batch(
         "speak",
@@ -77,14 +78,7 @@ BATCHES = [
         "out/set.clips/act1/line1.json",
         "out/set.clips/act2/line23.json",
     ),
-    Batch(
-        "fit",
-        ["rig.glb", *TAKES],
-        "out/",
-        {"report": "out/report.html"},
-        "out/<1>&.json",
-        "out/<7>&.json",
-    ),
+    Batch("fit", ["rig.glb", *TAKES], "out/", {"format": "csv"}, "out/1.csv", "out/7.csv"),
     Batch(
         "stimuli",
         ["design.toml"],
@@ -111,7 +105,7 @@ def prepared(request, tmp_path_factory):
         Path("design.toml").write_text(DESIGN)
         Path("takes").mkdir()
         for seed, name in enumerate(TAKES):
-            np.save(name, rig.pose(wandering(rig, 200, seed)))
+            np.save(name, rig.pose(wandering(rig, 500, seed)))
         shutil.copy(DATA / "speech/arctic/slt/arctic_a0001.wav", "line.wav")
         rows = [f"act{1 + number // 12}/line{number},line.wav" for number in range(24)]
         Path("script.csv").write_text("\n".join(["id,audio", *rows]))
@@ -177,10 +171,23 @@ def test_a_cluster_loses_a_worker_midway(batch, client):
 
 
 def shards_of(worker, flag):
-    import psutil
-
     time.sleep(0.002)
     return [child for child in psutil.Process(worker).children() if flag in child.cmdline()]
+
+
+def test_shards_make_one_report_in_any_order(rig):
+    rig.save("rig.glb")
+    takes = ["<a>&.npy", "absent.npy", "b.npy"]
+    for seed in 0, 2:
+        np.save(takes[seed], rig.pose(wandering(rig, 1, seed)))
+    arguments = [*COMMAND, "fit", "rig.glb", *takes, "-o", "out/", "--report", "out/report.html"]
+    assert subprocess.run(arguments, check=False).returncode == 1
+    expected = contents()
+    assert expected["out/report.html"].count(b"<section") == 2
+    shutil.rmtree("out")
+    for shard, status in ("3/3", 0), ("1/3", 0), ("2/3", 1):
+        assert subprocess.run([*arguments, "--shard", shard], check=False).returncode == status
+    assert contents() == expected
 
 
 def test_failures_reach_the_caller(client, rig):

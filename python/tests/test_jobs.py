@@ -46,6 +46,14 @@ def test_fit_follows_markers_through_a_gap(rig):
     assert np.isnan(take[3][4]).all()
 
 
+def test_retarget_carries_an_array():
+    human = mimique.load_rig("builtin:human")
+    clip = mimique.Clip({"jawOpen": [0, 0.6], "browInnerUp": [0, 0.8]}, fps=1)
+    take = np.asarray(mimique.bake(human, clip))
+    carried = mimique.retarget(take, mimique.Rig(human.points, human.faces), human, fps=1)
+    assert_allclose([carried[name] for name in clip], clip.values.T, atol=0.1)
+
+
 def test_fit_writes_what_the_command_does_on_any_number_of_threads(rig):
     frames = rig.pose(wandering(rig, 300))
     frames += np.random.default_rng(0).normal(0, 2e-4, frames.shape)

@@ -30,8 +30,8 @@ pub fn raise(py: Python, error: &Error) -> PyErr {
 }
 
 /// Messages call data in memory by names such as `the rig`, which are no files.
-fn is_in_memory(name: &Path) -> bool {
-    ["the rig", "the clip", "the take", "--text"].map(Path::new).contains(&name)
+pub fn is_in_memory(name: &Path) -> bool {
+    ["the rig", "the head", "the clip", "the take", "--text"].map(Path::new).contains(&name)
 }
 
 fn real(file: Option<&Path>) -> Option<PathBuf> {
@@ -100,7 +100,7 @@ pub fn run<T: Send>(
             let (running, ended) = mpsc::channel::<()>();
             scope.spawn(|_| {
                 let _running = running;
-                result = Some(job(&mut runner));
+                result = Some(mimique_jobs::session::allowing(&mut runner, job));
             });
             while interruption.is_none()
                 && ended.recv_timeout(PULSE) == Err(RecvTimeoutError::Timeout)

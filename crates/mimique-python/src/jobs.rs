@@ -16,7 +16,7 @@ use numpy::{PyArray3, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3};
 use pyo3::prelude::*;
 
 use crate::arrays::{Faces, array, points, polygons, stack};
-use crate::call::{Raising, run};
+use crate::call::{Raising, is_in_memory, run};
 use crate::clip::Clip;
 use crate::options::{Options, Places, placed};
 use crate::rig::Rig;
@@ -110,7 +110,8 @@ pub fn transfer(rig: &Rig, head: &Rig, options: Options) -> PyResult<Rig> {
         // A skinned mesh no longer follows the animation of its node.
         own.bake_joints = head.is_animated();
         let pairs = landmarks(runner, given, (rig, head))?;
-        let [from, to] = [rig, head].map(|held| (&*held.name, &*held.rig));
+        let name = if is_in_memory(&head.name) { "the head".as_ref() } else { &*head.name };
+        let (from, to) = ((&*rig.name, &*rig.rig), (name, &*head.rig));
         let rigged = rigging::transfer(runner, from, to, &pairs, &own, &add)?;
         head.changed(runner, rigged).map(Rig)
     })

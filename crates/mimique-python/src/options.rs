@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use mimique::jobs::Settings;
+use mimique::jobs::{FrameRange, Settings};
 use mimique::mesh::{Mask, SurfacePoint};
 use mimique::rig::{Axes, FileSpace};
 use mimique::{Error, Mesh, Rate, Result};
@@ -126,6 +126,10 @@ impl<'py> Options<'py> {
         (settings.setup, settings.name_map) = (self.get("setup")?, self.get("map")?);
         (settings.clouds, settings.percent) = (self.get("clouds")?, self.get("percent")?);
         (settings.animation, settings.format) = (self.get("animation")?, self.parsed("format")?);
+        let range = self.get("range")?.map(|(first, last)| FrameRange::new(first, last));
+        (settings.range, settings.export.node) = (range, self.get("node")?);
+        self.set("inbetweens", &mut settings.export.inbetweens)?;
+        self.set("animation_only", &mut settings.export.animation_only)?;
         self.set("objects", &mut settings.objects)?;
         self.set("mirror", &mut settings.mirror)?;
         self.set("offline", &mut settings.offline)?;

@@ -171,8 +171,8 @@ impl Take {
 
     #[staticmethod]
     fn baked(rig: &Rig, clip: &Clip, options: Options) -> PyResult<Self> {
-        let (rig, clip) = (rig.0.clone(), clip.clip.clone());
         run(&options, |runner| {
+            let (rig, clip) = (rig.0.following(&clip.clip)?, clip.clip.clone());
             let rate = runner.settings.rate.or(clip.rate).unwrap_or(Rate::DEFAULT);
             let binding = rig.bind(runner, &clip)?;
             let info =

@@ -43,6 +43,7 @@ pub fn draw(
 ) -> Result<Pictures> {
     settings.check()?;
     settings.lights.as_deref().map(look::preset).transpose()?;
+    let rig = clip.map_or_else(|| Ok(rig.clone()), |clip| rig.following(clip))?;
     let (name, own) = rig.named();
     let mut played = match clip {
         Some(clip) => rig.bind(runner, clip)?.convert(clip),

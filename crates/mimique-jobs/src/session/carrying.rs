@@ -36,6 +36,7 @@ pub fn retarget_clip(
     (from, to): (&Held, &Held),
     landmarks: &LandmarkFile,
 ) -> Result<Clip> {
+    let from = from.following(clip)?;
     let clip = from.bind(runner, clip)?.convert(clip);
     let rate = runner.settings.rate.or(clip.rate).unwrap_or(Rate::DEFAULT);
     let (from, to) = heads(from.named(), to.named(), landmarks)?;

@@ -64,6 +64,12 @@ impl Held {
         Self::of(runner, rig, self.name.clone(), self.scene.clone())
     }
 
+    /// The same, with controls for any joints that `clip` keys directly, as FBX clips do.
+    pub fn following(&self, clip: &Clip) -> Result<Self> {
+        let played = mimique_formats::joint_curves::rig_for(&self.played, clip)?;
+        Ok(Self { played: played.map_or_else(|| self.played.clone(), Arc::new), ..self.clone() })
+    }
+
     /// The rig that clips play on, with its name.
     pub fn named(&self) -> (&Path, &Rig) {
         (&self.name, &self.played)
@@ -85,7 +91,8 @@ impl Held {
         let families = [BAKED.families, &[Format::CLIPS]].concat();
         let choices = if clip.is_some() { Choices { families: &families, ..BAKED } } else { RIG };
         let target = choices.target(output, runner.settings.format, &stem(&self.name))?;
-        let rig = Rig::clone(if clip.is_some() { &self.played } else { &self.rig });
+        let played = clip.map(|clip| self.following(clip)).transpose()?;
+        let rig = Rig::clone(played.as_ref().map_or(&self.rig, |own| &own.played));
         let mut scene = self.scene.lock().unwrap_or_else(PoisonError::into_inner);
         let file = RigFile { rig, document: scene.take() };
         let written = target.check_suits(&file).and_then(|()| match clip {
