@@ -64,9 +64,10 @@ def world_points(evaluated: Any) -> Frames:
 
 
 def play(first: str, count: str, out: str) -> None:
-    """Evaluate every mesh, in order of name."""
+    """Evaluate every visible mesh, in order of name."""
     context = blender().context
-    meshes = sorted((o for o in context.scene.objects if o.type == "MESH"), key=lambda o: o.name)
+    shown = (o for o in context.scene.objects if o.type == "MESH" and o.visible_get())
+    meshes = sorted(shown, key=lambda o: o.name)
     frames = []
     for frame in range(int(first), int(first) + int(count)):
         context.scene.frame_set(frame)
@@ -83,7 +84,10 @@ def export(first: str, count: str, out: str) -> None:
     scene.frame_set(int(first))
     exporters = {
         "glb": lambda: bpy.ops.export_scene.gltf(
-            filepath=out, export_animation_mode="ACTIVE_ACTIONS", export_all_influences=True
+            filepath=out,
+            export_animation_mode="ACTIVE_ACTIONS",
+            export_all_influences=True,
+            export_normals=False,
         ),
         "fbx": lambda: bpy.ops.export_scene.fbx(
             filepath=out,

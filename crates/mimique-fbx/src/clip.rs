@@ -14,7 +14,7 @@ use crate::math::turn;
 use crate::model::Model;
 use crate::note::{self, RigNote};
 use crate::read::{build, noted_model};
-use crate::shapes::PERCENT;
+use crate::shapes::{PERCENT, weight_of};
 
 /// Reads the take of this name or number.
 ///
@@ -93,7 +93,7 @@ pub(crate) fn read_keys<'a>(
     for (name, channel) in model.parts.iter().flat_map(|part| &part.channels) {
         let is_set = channel.weight != 0.0 || timeline.stack.is_none();
         let saved = is_set.then(|| Curve::from_samples(name, [(0.0, channel.weight)]));
-        if let Some(curve) = timeline.curve(name, (&channel.element, PERCENT), 0.01).or(saved) {
+        if let Some(curve) = timeline.curve(name, weight_of(channel), 0.01).or(saved) {
             merge(&mut clip.curves, curve, warnings);
         }
     }

@@ -11,6 +11,9 @@ use mimique_rig::{Axes, FileSpace, Rate, Units};
 
 use crate::note;
 
+/// The units of time in a second, in every version that we write.
+pub(crate) const TICKS: f64 = 46_186_158_000.0;
+
 const SIGNATURE: &[u8] = b"Kaydara FBX Binary";
 
 /// Whether the file at `path` starts as FBX does, in binary or as text.
@@ -95,6 +98,11 @@ impl Document {
     /// Whether it holds any mesh, as a rig must.
     pub fn has_mesh(&self) -> bool {
         !self.scene.meshes.is_empty() && !note::is_animation_only(&self.scene)
+    }
+
+    /// Whether its nodes can be edited and written again, as those before FBX 7.2 can't.
+    pub fn is_editable(&self) -> bool {
+        self.scene.metadata.version >= 7200 && self.scene.metadata.ktime_second as f64 == TICKS
     }
 
     /// The name of each take that has keys. One with no name is called by its number, from zero.

@@ -16,6 +16,16 @@ use crate::model::{Model, Part};
 /// The property of a channel that holds its weight, in percent.
 pub(crate) const PERCENT: &str = "DeformPercent";
 
+/// Where a channel's weight is keyed, which in the oldest files is a property of its mesh.
+pub(crate) fn weight_of(channel: &ufbx::BlendChannel) -> (&ufbx::Element, &str) {
+    let mut inputs = channel.element.connections_dst.iter();
+    let link = inputs.find(|own| &*own.dst_prop == PERCENT && !own.src_prop.is_empty());
+    let is_keyed = |own: &&ufbx::Connection| {
+        own.src.connections_dst.iter().any(|key| *key.dst_prop == *own.src_prop)
+    };
+    link.filter(is_keyed).map_or((&channel.element, PERCENT), |own| (&*own.src, &*own.src_prop))
+}
+
 /// Offsets in memory, for ascending vertices of the model.
 pub(crate) type Offsets = Vec<(u32, Vec3)>;
 
@@ -110,7 +120,8 @@ pub(crate) fn as_stored(model: &Model) -> Vec<Shape> {
 fn reach(scene: &ufbx::Scene, channel: &ufbx::BlendChannel) -> (f64, f64) {
     let mut weights = vec![channel.weight];
     for layer in &scene.anim_layers {
-        let prop = ufbx::find_anim_prop(layer, &channel.element, PERCENT);
+        let (element, property) = weight_of(channel);
+        let prop = ufbx::find_anim_prop(layer, element, property);
         let Some(curve) = prop.and_then(|prop| prop.anim_value.curves[0].as_deref()) else {
             continue;
         };

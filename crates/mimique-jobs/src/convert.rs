@@ -15,7 +15,7 @@ use crate::target::{Choices, Target, stem};
 use crate::{Format, Runner, Written};
 
 /// With a rig, a clip can become anything that `bake` writes too.
-const PLAYED: Choices = Choices {
+pub(crate) const PLAYED: Choices = Choices {
     what: "a clip",
     families: &[Format::CLIPS, Format::SCENES, Format::CACHES, Format::MESHES, Format::PICTURES],
     in_folder: Format::Json,
@@ -81,8 +81,9 @@ impl Runner {
                 if is_animated && (rig.is_some() || !document.has_mesh()) {
                     self.convert_clip(input, rig, &target(&PLAYED)?)
                 } else if is_animated {
+                    let is_old = matches!(&document, Scene::Fbx(own) if !own.is_editable());
                     let is_converted = |target: &Target| {
-                        SceneKind::of_format(target.format).is_some_and(|own| own != kind)
+                        SceneKind::of_format(target.format).is_some_and(|own| own != kind || is_old)
                     };
                     let choices =
                         Choices { what: "an animated rig", in_folder: Format::Obj, ..PLAYED };

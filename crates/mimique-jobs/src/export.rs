@@ -8,6 +8,7 @@ use mimique_formats::clips::{self, ClipFormat};
 use mimique_formats::description::shape_names;
 use mimique_rig::{BindOptions, Binding, Clip, Curve, Rate, Rig, Shape, Start};
 
+use crate::Format;
 use crate::open::RigFile;
 use crate::scene::Scene;
 
@@ -21,6 +22,20 @@ pub struct ExportOptions {
     pub animation_only: bool,
     /// What the curves of an `.anim` drive: Maya's blend shape node, or the path of Unity's mesh.
     pub node: Option<String>,
+}
+
+impl ExportOptions {
+    /// Warns of each option that was given and that `format` has no use for.
+    pub(crate) fn report_unused(&self, format: Format, warnings: &mut Warnings) {
+        let unused = [
+            ("--inbetweens", "FBX", self.inbetweens && format != Format::Fbx),
+            ("--animation-only", "FBX", self.animation_only && format != Format::Fbx),
+            ("--node", "an .anim", self.node.is_some() && !format.is_in(Format::ANIMS)),
+        ];
+        for (flag, owner, _) in unused.into_iter().filter(|own| own.2) {
+            warnings.push(WarningKind::Dropped, format!("{flag} is for {owner}, and was ignored"));
+        }
+    }
 }
 
 pub(crate) fn write_fbx(

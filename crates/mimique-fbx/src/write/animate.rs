@@ -10,14 +10,14 @@ use mimique_mesh::Pose;
 use mimique_rig::{BindOptions, Binding, Clip, Neck, Rate, Rig, Start};
 use rayon::prelude::*;
 
-use super::file::{File, TICKS, id_of};
+use super::file::{File, id_of};
 use super::movers::{self, Mover};
 use super::shapes::{Channels, keys_on};
 use super::tree::Property::{Double, Enum, Number, Text, Time};
 use super::tree::node;
 use crate::clip::read_keys;
 use crate::curves::Timeline;
-use crate::document::stacks;
+use crate::document::{TICKS, stacks};
 use crate::model::Model;
 use crate::note::{self, CLIP, ClipNote, RigNote};
 use crate::shapes::PERCENT;

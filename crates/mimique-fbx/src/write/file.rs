@@ -7,9 +7,6 @@ use mimique_core::{Error, Result};
 use super::tree::Property::{Double, Enum, Int, Text};
 use super::tree::{CREATION_TIME, FILE_ID, Node, Value, node};
 
-/// The units of time in a second, in every version that we write.
-pub(super) const TICKS: f64 = 46_186_158_000.0;
-
 /// The sections of a file, in the order that readers expect.
 const SECTIONS: [&str; 11] = [
     "FBXHeaderExtension",
@@ -48,7 +45,7 @@ pub(super) struct File {
 }
 
 impl File {
-    /// The file whose sections are the children of `root`, and whose `version` is 7000 or later.
+    /// The file whose sections are the children of `root`, and whose `version` is 7200 or later.
     pub fn of(mut root: Node, version: u32) -> Self {
         let [objects, connections] =
             ["Objects", "Connections"].map(|name| std::mem::take(&mut root.child(name).children));

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use glam::{DAffine3, DQuat, DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 use mimique_core::Warnings;
+use mimique_formats::outline::OutlineNode;
 use mimique_mesh::{Mesh, vertex_normals};
 use mimique_rig::Rig;
 
@@ -12,36 +13,14 @@ use super::layout::{Layout, Piece, shortfall};
 use super::look;
 use super::tree::Property::{Double, Enum, Int, Local};
 use super::tree::{Node, node, numbers};
-use crate::math::{angles, inverse};
+use crate::math::{angles, inverse, turn};
 
 /// The file's units in a metre.
 const CENTIMETERS: f64 = 100.0;
 
-/// A node's scale, rotation and translation under its parent.
-fn parts(local: DAffine3) -> (DVec3, DQuat, DVec3) {
-    if local.matrix3.determinant() == 0.0 {
-        return (DVec3::ONE, DQuat::IDENTITY, local.translation);
-    }
-    let (scale, rotation, translation) = local.to_scale_rotation_translation();
-    (scale, rotation.normalize(), translation)
-}
-
-/// Each node's own transform and its world's, which has lost any shear that FBX can't state.
-fn transforms(layout: &Layout) -> Vec<((DVec3, DQuat, DVec3), DAffine3)> {
-    let nodes = &layout.nodes;
-    let depth = |&node: &usize| std::iter::successors(Some(node), |&own| nodes[own].parent).count();
-    let mut order: Vec<usize> = (0..nodes.len()).collect();
-    order.sort_by_cached_key(depth);
-    let mut all = vec![(parts(DAffine3::IDENTITY), DAffine3::IDENTITY); nodes.len()];
-    for node in order {
-        let above = nodes[node].parent.map_or(DAffine3::IDENTITY, |parent| all[parent].1);
-        let mut world = nodes[node].world;
-        world.translation *= CENTIMETERS;
-        let (scale, rotation, translation) = parts(inverse(above) * world);
-        let local = DAffine3::from_scale_rotation_translation(scale, rotation, translation);
-        all[node] = ((scale, rotation, translation), above * local);
-    }
-    all
+/// A node's place in the file. Its scale is applied, since Blender's bones can't hold one.
+fn world(node: &OutlineNode) -> DAffine3 {
+    DAffine3::from_rotation_translation(turn(node.world), node.world.translation * CENTIMETERS)
 }
 
 /// The smooth normal at each of the rig's vertices.
@@ -94,9 +73,6 @@ fn geometry(mesh: &Mesh, normals: &[Vec3], piece: &Piece, place: DAffine3) -> (N
     for polygon in piece.polygons.clone() {
         let first = corners.len();
         corners.extend(mesh.polygons.corner_range(polygon));
-        if place.matrix3.determinant() < 0.0 {
-            corners[first..].reverse();
-        }
         indices.extend(corners[first..].iter().map(vertex));
         indices[first..].last_mut().into_iter().for_each(|last| *last = !*last);
     }
@@ -175,7 +151,6 @@ fn add_skin(
 
 /// Adds every node, and gives each one's identifier and world transform.
 fn add_nodes(file: &mut File, layout: &Layout) -> Vec<(i64, DAffine3)> {
-    let transforms = transforms(layout);
     let mut ids = vec![0; layout.nodes.len()];
     // Meshes come first, in the order of the rig's vertices, which is how they are read.
     let meshes = layout.pieces.iter().map(|piece| (piece.node, true));
@@ -183,14 +158,16 @@ fn add_nodes(file: &mut File, layout: &Layout) -> Vec<(i64, DAffine3)> {
         if ids[node] != 0 {
             continue;
         }
-        let (own, (scale, rotation, translation)) = (&layout.nodes[node], transforms[node].0);
-        let degrees = angles(rotation, ufbx::RotationOrder::Xyz).map(f64::to_degrees);
+        let own = &layout.nodes[node];
+        let above = own.parent.map_or(DAffine3::IDENTITY, |parent| world(&layout.nodes[parent]));
+        let local = above.inverse() * world(own);
+        let degrees = angles(turn(local), ufbx::RotationOrder::Xyz).map(f64::to_degrees);
         let model = node!("Model").with([node!("Version", 232)]).with_properties([
             ("InheritType", Enum(1)),
             ("DefaultAttributeIndex", Int(0)),
-            ("Lcl Translation", Local(translation)),
+            ("Lcl Translation", Local(local.translation)),
             ("Lcl Rotation", Local(degrees)),
-            ("Lcl Scaling", Local(scale)),
+            ("Lcl Scaling", Local(DVec3::ONE)),
         ]);
         let model = model.with([node!("Shading", true), node!("Culling", "CullingOff")]);
         let (kind, flags) = if own.is_joint { ("LimbNode", "Skeleton") } else { ("Null", "Null") };
@@ -205,7 +182,7 @@ fn add_nodes(file: &mut File, layout: &Layout) -> Vec<(i64, DAffine3)> {
     for (node, &id) in layout.nodes.iter().zip(&ids) {
         file.connect(id, node.parent.map_or(0, |parent| ids[parent]));
     }
-    ids.into_iter().zip(transforms.into_iter().map(|own| own.1)).collect()
+    ids.into_iter().zip(layout.nodes.iter().map(world)).collect()
 }
 
 pub(super) fn build(rig: &Rig, layout: &Layout, warnings: &mut Warnings) -> File {

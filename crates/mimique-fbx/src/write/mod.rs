@@ -29,7 +29,7 @@ use crate::document::{Document, damaged, load, memory_from, space, stacks};
 use crate::model::{Model, Part};
 use crate::note::{self, RIG, RigNote};
 use crate::read::noted_model;
-use file::{File, TICKS, id_of};
+use file::{File, id_of};
 use layout::Layout;
 
 /// How an FBX is written.
@@ -89,7 +89,7 @@ fn json(note: &impl serde::Serialize) -> Result<String> {
 
 /// Why `rig` can't be put in the file that `model` is of, if there is a reason.
 fn misfit(model: &Model, rig: &Rig) -> Option<&'static str> {
-    let (old, new, metadata) = (&model.rig, &rig.mesh, &model.scene.metadata);
+    let (old, new) = (&model.rig, &rig.mesh);
     let joints = |rig: &Rig| -> Vec<_> {
         rig.skeleton.joints.iter().map(|joint| (joint.name.clone(), joint.parent)).collect()
     };
@@ -98,9 +98,7 @@ fn misfit(model: &Model, rig: &Rig) -> Option<&'static str> {
         part.mesh.element.instances.len() > 1
             && (is_moved(part, old, rig) || rig.shapes.iter().any(moved))
     };
-    if metadata.version < 7000 || metadata.ktime_second as f64 != TICKS {
-        Some("only the files of FBX 7 can be edited")
-    } else if (old.mesh.points.len(), &old.mesh.polygons) != (new.points.len(), &new.polygons)
+    if (old.mesh.points.len(), &old.mesh.polygons) != (new.points.len(), &new.polygons)
         || (&old.mesh.uvs, &old.mesh.corner_uvs) != (&new.uvs, &new.corner_uvs)
     {
         Some("the rig's polygons or UVs have changed")
@@ -161,6 +159,7 @@ impl Job<'_> {
             model.rig.space = rig.space;
         }
         let tree = match misfit(&model, rig) {
+            _ if !source.is_editable() => Err("only FBX 7.2 to 7.7 can be edited"),
             None => source::tree(&source.bytes, &scene).ok_or("its nodes can't be copied"),
             Some(reason) => Err(reason),
         };

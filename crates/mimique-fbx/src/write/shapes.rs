@@ -96,7 +96,9 @@ fn is_right(part: &Part, channel: &ufbx::BlendChannel, wanted: &Wanted) -> bool 
     let is_near = |(a, b): (&(u32, glam::Vec3), &(u32, glam::Vec3))| {
         a.0 == b.0 && a.1.abs_diff_eq(b.1, 1e-6 * a.1.length())
     };
-    key.target_weight == 1.0
+    // Blender refuses a file whose shape names a vertex that isn't there.
+    key.shape.offset_vertices.iter().all(|&vertex| (vertex as usize) < part.vertices.len())
+        && key.target_weight == 1.0
         && stored.len() == offsets.len()
         && stored.iter().zip(offsets).all(is_near)
 }

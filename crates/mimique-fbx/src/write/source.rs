@@ -42,17 +42,20 @@ pub(super) fn tree(bytes: &[u8], scene: &ufbx::Scene) -> Option<Node> {
 fn typed(stored: &ufbx::DomNode, parent: &str, is_text: bool) -> Node {
     let name = &*stored.name;
     let is_object = parent == "Objects";
-    let kind = stored.values.get(1).map_or("", |kind| &*kind.value_str);
+    let kind = stored.values.get(1).and_then(|kind| str::from_utf8(&kind.value_blob).ok());
+    let kind = kind.unwrap_or_default();
     let mut values = Vec::new();
     for value in stored.values.iter() {
         let (whole, real) = (value.value_int, value.value_float);
         match (value.type_, name) {
             (DomValueType::String, _) => {
                 let is_label = is_text && (is_object || LABELS.contains(&name));
-                let parts = value.value_str.split_once("::").filter(|_| is_label);
-                // The DOM's text stops at the zero that parts a name from its class.
-                let raw = || String::from_utf8_lossy(&value.value_blob).into_owned();
-                values.push(parts.map_or_else(raw, |(class, name)| label(name, class)).into());
+                // The DOM has names of objects only as bytes.
+                let raw = String::from_utf8_lossy(&value.value_blob);
+                let parts = raw.split_once("::").filter(|_| is_label);
+                let text =
+                    parts.map_or_else(|| raw.to_string(), |(class, name)| label(name, class));
+                values.push(text.into());
             }
             (DomValueType::Number, "Shading") => values.push(true.into()),
             (DomValueType::Number, "P") => values.push(match kind {
