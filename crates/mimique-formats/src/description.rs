@@ -93,7 +93,7 @@ fn known_version<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<u32,
 }
 
 /// The names, with `#2`, `#3` and so on after repeats. Files may repeat a joint's name.
-pub(crate) fn distinct_names<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+pub fn distinct_names<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
     let (mut taken, mut counts) = (HashSet::new(), HashMap::new());
     let distinct = |name: &'a String| {
         let (mut candidate, count) = (name.clone(), counts.entry(name).or_insert(1));
@@ -107,12 +107,12 @@ pub(crate) fn distinct_names<'a>(names: impl IntoIterator<Item = &'a String>) ->
 }
 
 /// [`distinct_names`] of the rig's shapes.
-pub(crate) fn shape_names(rig: &Rig) -> Vec<String> {
+pub fn shape_names(rig: &Rig) -> Vec<String> {
     distinct_names(rig.shapes.iter().map(|shape| &shape.name))
 }
 
 /// [`distinct_names`] of the rig's joints.
-pub(crate) fn joint_names(rig: &Rig) -> Vec<String> {
+pub fn joint_names(rig: &Rig) -> Vec<String> {
     distinct_names(rig.skeleton.joints.iter().map(|joint| &joint.name))
 }
 

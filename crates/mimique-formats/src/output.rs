@@ -1,7 +1,7 @@
 //! Writing files so that a failure leaves nothing behind and damages nothing.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use mimique_core::{Error, Result};
@@ -14,7 +14,7 @@ pub struct Output<'a> {
 
 impl Output<'_> {
     /// The error for a failed write through [`Write`].
-    pub(crate) fn failure(&self, cause: &std::io::Error) -> Error {
+    pub fn failure(&self, cause: &std::io::Error) -> Error {
         Error::io(self.path, cause)
     }
 
@@ -31,6 +31,12 @@ impl Write for Output<'_> {
 
     fn flush(&mut self) -> std::io::Result<()> {
         self.writer.flush()
+    }
+}
+
+impl Seek for Output<'_> {
+    fn seek(&mut self, position: SeekFrom) -> std::io::Result<u64> {
+        self.writer.seek(position)
     }
 }
 

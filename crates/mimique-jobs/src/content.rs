@@ -10,7 +10,9 @@ use mimique_formats::{folder, nifti, takes, text};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::caches;
 use crate::format::{Format, has_extension};
+use crate::scene::SceneKind;
 
 /// Which reader a path needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,12 +20,15 @@ pub(crate) enum Content {
     /// A head that Mimique makes itself.
     Builtin,
     /// A rig, a clip or both.
-    Gltf,
+    Scene(SceneKind),
     /// A folder of shapes, one mesh, or a volume with a skin in it.
     Meshes,
     Take(&'static str),
     Clip(ClipFormat),
 }
+
+/// An FBX whose meshes are moved by geometry caches.
+pub(crate) const FBX_TAKE: Content = Content::Take("FBX");
 
 /// The `macaque` of `builtin:macaque`.
 pub(crate) fn builtin_name(path: &Path) -> Option<&str> {
@@ -58,7 +63,12 @@ impl Content {
             return Err(Error::input(problem, "save it to a file first").in_file(path));
         }
         let found = if is_gltf(path) {
-            Some(Self::Gltf)
+            Some(Self::Scene(SceneKind::Gltf))
+        } else if let Some(content) = caches::content(path) {
+            Some(content)
+        } else if mimique_fbx::is_fbx(path) {
+            let is_take = mimique_fbx::has_cache(path);
+            Some(if is_take { FBX_TAKE } else { Self::Scene(SceneKind::Fbx) })
         } else if nifti::is_volume(path) || folder::is_rig(path) {
             Some(Self::Meshes)
         } else {
@@ -78,18 +88,28 @@ impl Content {
         if metadata.map_err(|cause| Error::io(path, &cause))?.len() == 0 {
             return fail("the file is empty", "export or copy it again");
         }
+        if let Some(content) = caches::content_by_name(path) {
+            return Ok(content);
+        }
         match Format::all()
             .filter(|format| !format.is_in(Format::PHONES))
             .find(|format| has_extension(path, format.extension()))
         {
-            Some(format) if format.is_in(Format::SCENES) => Ok(Self::Gltf),
+            Some(format) if format.is_in(Format::SCENES) => {
+                Ok(Self::Scene(SceneKind::of_format(format).unwrap_or(SceneKind::Gltf)))
+            }
             Some(format) if format.is_in(Format::MESHES) => Ok(Self::Meshes),
             Some(Format::Json) => Ok(Self::Clip(ClipFormat::Native)),
             Some(Format::Csv) => Ok(Self::Clip(ClipFormat::Csv)),
+            Some(Format::Vrma) => Ok(Self::Scene(SceneKind::Gltf)),
+            Some(format) if format.is_in(Format::ANIMS) => fail(
+                "it is neither Maya's .anim nor Unity's",
+                "export it with Maya's animExport, or have Unity save its assets as text",
+            ),
             Some(Format::Png) | None => fail(
                 "its content is in no format that Mimique reads",
-                "give a rig (glTF, GLB, VRM, OBJ, PLY, STL, NIfTI), a clip (JSON, CSV) or a take (PC2, MDD, \
-                 NumPy, TRC, C3D)",
+                "give a rig (glTF, GLB, VRM, FBX, USD, OBJ, PLY, STL, NIfTI), a clip (JSON, CSV) or a take (PC2, MDD, \
+                 NumPy, Alembic, USD, TRC, C3D)",
             ),
             Some(format) => Ok(Self::Take(format.name())),
         }
@@ -97,13 +117,13 @@ impl Content {
 
     /// Whether it says how large it is, so that `--units` is meant for another file.
     pub fn states_units(self) -> bool {
-        matches!(self, Self::Builtin | Self::Gltf | Self::Take("TRC" | "C3D"))
+        matches!(self, Self::Builtin | Self::Scene(_) | Self::Take("FBX" | "TRC" | "C3D" | "USD"))
     }
 
     /// The error for finding this at `path` in place of `wanted`, as in "a rig".
     pub fn is_not(self, wanted: &str, path: &Path) -> Error {
         let found = match self {
-            Self::Builtin | Self::Gltf | Self::Meshes => "a rig".into(),
+            Self::Builtin | Self::Scene(_) | Self::Meshes => "a rig".into(),
             Self::Take(format) => format!("a take ({format})"),
             Self::Clip(_) => "a clip".into(),
         };

@@ -17,12 +17,30 @@ pub enum Format {
     LiveLink,
     /// An Audio2Face JSON.
     Audio2Face,
+    /// Maya's `.anim`.
+    MayaAnim,
+    /// Unity's `.anim`.
+    UnityAnim,
+    /// A VRM Animation.
+    Vrma,
     /// Binary glTF.
     Glb,
     /// glTF as text.
     Gltf,
     /// A VRM avatar.
     Vrm,
+    /// Binary FBX.
+    Fbx,
+    /// A UsdSkel rig as text. The extension `.usd` serves too.
+    Usda,
+    /// The same in a package, with its textures.
+    Usdz,
+    /// An Alembic cache.
+    Abc,
+    /// A USD mesh whose points move, as text.
+    UsdaCache,
+    /// The same in a package.
+    UsdzCache,
     /// A Point Cache 2 file.
     Pc2,
     /// An MDD point cache.
@@ -54,9 +72,13 @@ pub enum Format {
 }
 
 impl Format {
-    pub(crate) const CLIPS: &[Self] = &[Self::Json, Self::Csv, Self::LiveLink, Self::Audio2Face];
-    pub(crate) const SCENES: &[Self] = &[Self::Glb, Self::Gltf, Self::Vrm];
-    pub(crate) const CACHES: &[Self] = &[Self::Pc2, Self::Mdd, Self::Npy];
+    pub(crate) const CLIPS: &[Self] = &[Self::Json, Self::Csv, Self::LiveLink, Self::Audio2Face, Self::MayaAnim, Self::UnityAnim, Self::Vrma];
+    /// The clips that key a rig's shapes, and not its controls.
+    pub(crate) const ANIMS: &[Self] = &[Self::MayaAnim, Self::UnityAnim];
+    pub(crate) const SCENES: &[Self] = &[Self::Glb, Self::Gltf, Self::Vrm, Self::Fbx, Self::Usda, Self::Usdz];
+    pub(crate) const CACHES: &[Self] = &[Self::Pc2, Self::Mdd, Self::Npy, Self::Abc, Self::UsdaCache, Self::UsdzCache];
+    /// The caches that hold faces and any times too.
+    pub(crate) const SCENE_CACHES: &[Self] = &[Self::Abc, Self::UsdaCache, Self::UsdzCache];
     pub(crate) const MARKERS: &[Self] = &[Self::Trc, Self::C3d];
     pub(crate) const MESHES: &[Self] = &[Self::Obj, Self::Ply];
     pub(crate) const PHONES: &[Self] =
@@ -78,9 +100,13 @@ impl Format {
         match self {
             Self::LiveLink => "live-link",
             Self::Audio2Face => "audio2face",
+            Self::MayaAnim => "maya",
+            Self::UnityAnim => "unity",
             Self::TextGrid => "textgrid",
             Self::RhubarbJson => "rhubarb-json",
             Self::AnimationSet => "animation-set",
+            Self::UsdaCache => "usda-cache",
+            Self::UsdzCache => "usdz-cache",
             _ => self.extension(),
         }
     }
@@ -97,6 +123,12 @@ impl Format {
             Self::Glb | Self::AnimationSet => "glb",
             Self::Gltf => "gltf",
             Self::Vrm => "vrm",
+            Self::Vrma => "vrma",
+            Self::Fbx => "fbx",
+            Self::MayaAnim | Self::UnityAnim => "anim",
+            Self::Usda | Self::UsdaCache => "usda",
+            Self::Usdz | Self::UsdzCache => "usdz",
+            Self::Abc => "abc",
             Self::Pc2 => "pc2",
             Self::Mdd => "mdd",
             Self::Npy => "npy",
@@ -115,7 +147,8 @@ impl Format {
 
 /// Whether `path` ends in `.extension`, in any case.
 pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+    let is = |ending: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
+    is(extension) || extension == "usda" && is("usd")
 }
 
 impl fmt::Display for Format {
@@ -132,6 +165,7 @@ impl std::str::FromStr for Format {
         let plain = |name: &str| name.to_lowercase().replace(['-', '_', '.', ' '], "");
         let is_named = |format: &Self| {
             let in_full = format.is_in(&Self::PHONES[1..]).then(|| format!("rhubarb{format}"));
+            let in_full = in_full.or(format.is_in(Self::ANIMS).then(|| format!("{format}anim")));
             plain(format.name()) == plain(text) || in_full == Some(plain(text))
         };
         Self::all().find(is_named).ok_or_else(|| {

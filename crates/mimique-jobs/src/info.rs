@@ -4,12 +4,12 @@ use std::path::Path;
 
 use mimique_core::{Result, WarningKind};
 use mimique_formats::clips::ClipFormat;
-use mimique_formats::gltf::Document;
 use mimique_formats::{folder, nifti};
 use mimique_rig::{Clip, FileSpace, Rig, TakeInfo};
 
 use crate::Runner;
 use crate::content::Content;
+use crate::scene::Scene;
 
 /// The content of one file or folder. An animated glTF has both a rig and a clip.
 #[derive(Clone, Debug, Default)]
@@ -33,7 +33,7 @@ impl Runner {
     /// Reads `path`, whatever it is. A take's frames aren't read.
     pub fn info(&mut self, path: impl AsRef<Path>) -> Result<Info> {
         let (path, mut info) = (path.as_ref(), Info::default());
-        let format = match Content::of(path)? {
+        let format = match self.allowing(|_| Content::of(path))? {
             Content::Take(_) => {
                 let opened = self.take_file(path, None, true)?;
                 (info.take, info.space) = (Some(opened.take.info().clone()), Some(opened.space));
@@ -46,11 +46,13 @@ impl Runner {
                     ClipFormat::Csv => "CSV",
                     ClipFormat::LiveLink => "Live Link Face CSV",
                     ClipFormat::Audio2Face => "Audio2Face JSON",
+                    ClipFormat::Maya => "Maya .anim",
+                    ClipFormat::Unity => "Unity .anim",
                     _ => "Mimique JSON",
                 }
             }
-            Content::Gltf => {
-                let document = Document::open(path)?;
+            Content::Scene(kind) => {
+                let document = self.allowing(|_| Scene::open(kind, path))?;
                 info.animations = document.animation_names();
                 if document.has_mesh() || info.animations.is_empty() {
                     info.rig = Some(self.open_rig(path)?);
@@ -66,7 +68,7 @@ impl Runner {
                         Err(error) => return Err(error),
                     }
                 }
-                if document.is_vrm() { "VRM" } else { "glTF" }
+                document.format_name()
             }
             content @ (Content::Builtin | Content::Meshes) => {
                 info.rig = Some(self.open_rig(path)?);

@@ -8,11 +8,14 @@ mod assets;
 mod bake;
 mod blend;
 mod builtin;
+mod capture;
+mod caches;
 mod check;
 mod content;
 mod convert;
 mod demo;
 mod detail;
+mod export;
 mod fit;
 mod format;
 mod gaze;
@@ -21,7 +24,9 @@ mod landmarks;
 #[cfg(feature = "muscle")]
 mod muscle;
 mod open;
+mod pack;
 mod page;
+mod poses;
 #[cfg(feature = "render")]
 mod render;
 #[cfg(feature = "render")]
@@ -29,6 +34,9 @@ pub mod report;
 mod retarget;
 mod runner;
 mod save;
+mod scene;
+pub mod session;
+mod shard;
 #[cfg(feature = "render")]
 mod sheet;
 mod smooth;
@@ -42,15 +50,18 @@ mod transfer;
 mod wrap;
 
 pub use blend::BlendSettings;
+pub use capture::{CaptureSettings, CaptureStatus, Captured, PacketCounts};
 pub use check::{
     CheckOptions, CheckReport, Fault, Finding, Gap, MirrorOptions, RepairReport, Run, SplitOptions,
 };
 pub use detail::{DetailSettings, Detailed};
+pub use export::ExportOptions;
 pub use fit::FitSettings;
 pub use format::Format;
 pub use gaze::{GazeSettings, Gazed};
 pub use info::Info;
 pub use mimique_formats::stereo::LensModel;
+pub use mimique_formats::takes::FrameRange;
 pub use mimique_gaze::{Gaze, SeenEye};
 #[cfg(feature = "muscle")]
 pub use muscle::MuscleSettings;
@@ -58,6 +69,7 @@ pub use muscle::MuscleSettings;
 pub use render::{CloudLayout, HeadView, Moment, RenderSettings, RenderView, Rendered};
 pub use retarget::{RetargetSettings, SpliceOptions};
 pub use runner::{Event, Outcome, Runner, Settings, Written};
+pub use shard::Shard;
 pub use speak::{
     ActingOptions, Analysis, Heard, LineOutcome, LineState, RhubarbOptions, SpeakReport,
     SpeakSettings, Spoken,

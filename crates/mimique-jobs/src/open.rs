@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use mimique_core::{Error, Progress, Result, Warnings};
 use mimique_formats::clips::{self, ClipOptions};
-use mimique_formats::gltf::{self, Document};
 use mimique_formats::space::SpaceHint;
 use mimique_formats::stereo::Capture;
 use mimique_formats::takes::{self, OpenTake, TakeOptions};
@@ -12,13 +11,25 @@ use mimique_formats::{folder, nifti, setup};
 use mimique_rig::{BindOptions, Binding, Clip, FileSpace, Rate, Rig, Take, Units};
 
 use crate::Runner;
-use crate::content::{Content, builtin_name};
+use crate::caches;
+use crate::content::{Content, FBX_TAKE, builtin_name};
+use crate::scene::Scene;
 
 /// A rig, with all else that its file holds, so that writing it back loses nothing.
 #[derive(Debug)]
 pub(crate) struct RigFile {
     pub rig: Rig,
-    pub document: Option<Document>,
+    pub document: Option<Scene>,
+}
+
+impl RigFile {
+    /// Gives the rig controls for any joints that `clip` keys directly.
+    pub fn follow_joints(&mut self, clip: &Clip) -> Result<()> {
+        if let Some(rig) = mimique_formats::joint_curves::rig_for(&self.rig, clip)? {
+            self.rig = rig;
+        }
+        Ok(())
+    }
 }
 
 /// `clip` with the same frames passing at `rate`.
@@ -61,7 +72,7 @@ pub(crate) fn check_aliases(rig: &Rig, path: &Path) -> Result<()> {
 }
 
 impl Runner {
-    /// Reads a glTF, GLB or VRM file, a folder of OBJ or PLY shapes, one such mesh or STL,
+    /// Reads a glTF, GLB, VRM or FBX file, a folder of OBJ or PLY shapes, one such mesh or STL,
     /// the skin in a NIfTI volume, `builtin:human` or `builtin:macaque`, and applies its setup file.
     pub fn open_rig(&mut self, path: impl AsRef<Path>) -> Result<Rig> {
         Ok(self.rig_file(path.as_ref())?.rig)
@@ -77,8 +88,11 @@ impl Runner {
                 None => clip,
             });
         }
-        match Content::of(path)? {
-            Content::Gltf => self.animation(&Document::open(path)?, path),
+        match self.allowing(|_| Content::of(path))? {
+            Content::Scene(kind) => {
+                let scene = self.allowing(|_| Scene::open(kind, path))?;
+                self.animation(&scene, path)
+            }
             Content::Clip(_) => {
                 let mut options = ClipOptions::default();
                 options.fallback_rate = self.settings.rate;
@@ -99,6 +113,13 @@ impl Runner {
         Ok(self.take_file(path.as_ref(), rig, true)?.take)
     }
 
+    /// What the folder of `clouds` was made from, if it says.
+    pub(crate) fn capture_of(&self, clouds: &Path) -> Result<Option<Capture>> {
+        mimique_formats::references::allowing(&self.settings.allowed_folders, || {
+            Capture::of(clouds)
+        })
+    }
+
     pub(crate) fn setup_of(&self, rig: &Path) -> Option<PathBuf> {
         let beside = || builtin_name(rig).is_none().then(|| setup::find(rig)).flatten();
         self.settings.setup.clone().or_else(beside)
@@ -106,7 +127,8 @@ impl Runner {
 
     /// Reads a rig that is the job's only geometry.
     pub(crate) fn rig_file(&mut self, path: &Path) -> Result<RigFile> {
-        self.read_rig(path, Content::of(path)?, true)
+        let content = self.allowing(|_| Content::of(path))?;
+        self.read_rig(path, content, true)
     }
 
     /// Reads a rig that a clip is to play on.
@@ -119,7 +141,7 @@ impl Runner {
 
     /// Reads a rig for use with takes, and tells whether it states its own units.
     pub(crate) fn rig_for_takes(&mut self, path: &Path) -> Result<(RigFile, bool)> {
-        let content = Content::of(path)?;
+        let content = self.allowing(|_| Content::of(path))?;
         Ok((self.read_rig(path, content, !content.states_units())?, content.states_units()))
     }
 
@@ -131,7 +153,12 @@ impl Runner {
         );
         let setup_file = self.setup_of(path);
         let builtin = matches!(content, Content::Builtin).then(|| self.builtin(path, hint));
-        let threshold = self.settings.threshold;
+        let mut settings = self.settings.clone();
+        // Beside a take, the objects that are named are the take's.
+        if !gets_hint && content == caches::USD_RIG {
+            settings.objects.clear();
+        }
+        let threshold = settings.threshold;
         self.about(path, |progress, warnings| {
             let (mut rig, document) = match (builtin, content) {
                 (Some(rig), _) => (rig?, None),
@@ -139,9 +166,16 @@ impl Runner {
                     (skin_of_volume(path, hint, threshold, progress, warnings)?, None)
                 }
                 (_, Content::Meshes) => (folder::read_rig(path, &hint, warnings)?, None),
-                (_, Content::Gltf) => {
-                    let document = Document::open(path)?;
-                    (gltf::read_rig(&document, &hint, warnings)?, Some(document))
+                (_, Content::Scene(kind)) => {
+                    let scene = Scene::open(kind, path)?;
+                    (scene.read_rig(&hint, &settings, warnings)?, Some(scene))
+                }
+                (_, caches::ALEMBIC | caches::USD_TAKE) => {
+                    (caches::first_frame((path, content), hint, &settings, warnings)?, None)
+                }
+                (_, FBX_TAKE) => {
+                    let scene = Scene::open(crate::scene::SceneKind::Fbx, path)?;
+                    (scene.read_rig(&hint, &settings, warnings)?, None)
                 }
                 (_, other) => return Err(other.is_not("a rig", path)),
             };
@@ -153,9 +187,9 @@ impl Runner {
     }
 
     /// Reads the chosen animation of `document`, the content of `path`.
-    pub(crate) fn animation(&mut self, document: &Document, path: &Path) -> Result<Clip> {
-        let name = self.settings.animation.clone();
-        let clip = self.about(path, |_, w| gltf::read_clip(document, name.as_deref(), w))?;
+    pub(crate) fn animation(&mut self, document: &Scene, path: &Path) -> Result<Clip> {
+        let settings = self.settings.clone();
+        let clip = self.about(path, |_, warnings| document.read_clip(&settings, warnings))?;
         match self.settings.input_rate {
             Some(rate) => Ok(play_at(clip, rate)),
             None => Ok(clip),
@@ -169,22 +203,47 @@ impl Runner {
         rig: Option<&Rig>,
         is_only_hinted: bool,
     ) -> Result<OpenTake> {
-        let content = Content::of(path)?;
+        self.take_file_with(path, rig, is_only_hinted, |_| ())
+    }
+
+    /// As [`Runner::take_file`], after `adjust` has had its say on what the settings ask for.
+    pub(crate) fn take_file_with(
+        &mut self,
+        path: &Path,
+        rig: Option<&Rig>,
+        is_only_hinted: bool,
+        adjust: impl FnOnce(&mut TakeOptions),
+    ) -> Result<OpenTake> {
+        let content = self.allowing(|_| Content::of(path))?;
         // One mesh is a take of one frame, and so is a folder whose frames start with a neutral.
-        if !matches!(content, Content::Take(_) | Content::Meshes) {
+        if !matches!(content, Content::Take(_) | Content::Meshes) && !caches::is_own(content) {
             return Err(content.is_not("a take", path));
         }
         let settings = &self.settings;
         let units = settings.units.filter(|_| is_only_hinted || !content.states_units());
         // A stereo camera's clouds state their space, so `--units` and `--up` are the rig's.
-        let is_stereo = rig.is_some() && matches!(Capture::of(path), Ok(Some(_)));
+        let is_stereo = rig.is_some() && matches!(self.capture_of(path), Ok(Some(_)));
         let (units, axes) = if is_stereo { (None, None) } else { (units, settings.axes) };
         let mut options = TakeOptions::default();
         options.space = SpaceHint::new(settings.take_units.or(units), settings.take_axes.or(axes));
         options.fallback_rate = settings.rate;
         options.override_rate = settings.input_rate;
         options.clouds = settings.clouds;
-        self.about(path, |_, warnings| takes::open(path, &options, rig, warnings))
+        adjust(&mut options);
+        let settings = self.settings.clone();
+        self.about(path, |_, warnings| {
+            let opened = match caches::is_own(content) {
+                true => caches::open_take((path, content), (&settings, &options), rig, warnings),
+                false if content == FBX_TAKE => {
+                    let mut choice = caches::selection(&settings).choice;
+                    choice.vertices = rig.map(|rig| rig.mesh.points.len());
+                    let moving = mimique_fbx::moving_mesh(path, &choice, warnings)?;
+                    moving.into_take(path, &options, rig, warnings)
+                }
+                false => takes::open(path, &options, rig, warnings),
+            };
+            caches::in_range(opened?, &settings, warnings)
+        })
     }
 
     /// Matches `clip`, which came from `path`, to `rig`, and lists the names left over.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mimique_core::{ErrorKind, Progress, Result, Warnings};
+use mimique_formats::references;
 use mimique_rig::{Axes, Rate, Units};
 
 use crate::Format;
@@ -30,8 +31,12 @@ pub struct Settings {
     pub threshold: Option<f32>,
     /// The rig's setup file, in place of the one beside it.
     pub setup: Option<PathBuf>,
-    /// The animation to read from a glTF file that has several.
+    /// The animation to read from a glTF or FBX file that has several.
     pub animation: Option<String>,
+    /// The meshes to read from an Alembic or USD file: names or paths, with `*` and `?`.
+    pub objects: Vec<String>,
+    /// The frames to read of a take.
+    pub range: Option<crate::FrameRange>,
     /// A file that says which curve drives which control.
     pub name_map: Option<PathBuf>,
     /// Whether a clip's left and right are swapped.
@@ -44,8 +49,16 @@ pub struct Settings {
     pub rate: Option<Rate>,
     /// The output's format, where its name doesn't tell it.
     pub format: Option<Format>,
+    /// How FBX and `.anim` results are written.
+    pub export: crate::ExportOptions,
+    /// For `convert`, a list that names the pose on each frame of the input, to become its controls.
+    pub pose_list: Option<PathBuf>,
     /// Whether a missing asset is an error. By default it is downloaded.
     pub offline: bool,
+    /// The share of a batch of `fit`, `speak` or `stimuli` to do. By default it is all of it.
+    pub shard: Option<crate::Shard>,
+    /// Folders that files may refer into. By default each file is held to its own.
+    pub allowed_folders: Vec<PathBuf>,
 }
 
 /// Runs jobs from files to files.
@@ -114,7 +127,13 @@ impl Runner {
         guard.protect(inputs.into_iter().chain(rig));
         guard.protect(rig.and_then(|rig| self.setup_of(rig)));
         guard.protect(&self.settings.name_map);
+        guard.protect(&self.settings.pose_list);
         guard
+    }
+
+    /// Runs `call`, in which files may refer into the allowed folders. [`Self::about`] does too.
+    pub(crate) fn allowing<T>(&mut self, call: impl FnOnce(&mut Self) -> T) -> T {
+        references::allowing(&self.settings.allowed_folders.clone(), || call(self))
     }
 
     /// Runs `call`, and attributes to `file` any error or warning that names no other.
@@ -124,7 +143,9 @@ impl Runner {
         call: impl FnOnce(&Progress, &mut Warnings) -> Result<T>,
     ) -> Result<T> {
         let mut own = Warnings::new();
-        let result = self.progress.check().and_then(|()| call(&self.progress, &mut own));
+        let result = references::allowing(&self.settings.allowed_folders, || {
+            self.progress.check().and_then(|()| call(&self.progress, &mut own))
+        });
         self.warnings.absorb(own, Some(file));
         result.map_err(|error| match error.kind() {
             ErrorKind::Cancelled | ErrorKind::Usage => error,
@@ -140,7 +161,7 @@ impl Runner {
         mut work: impl FnMut(&mut Self, usize) -> Result<Written>,
     ) -> Result<Vec<Outcome>> {
         let mut outcomes = Vec::with_capacity(inputs.len());
-        for (index, input) in inputs.iter().enumerate() {
+        for (index, input) in self.share(inputs.iter().enumerate()) {
             listener(Event::Starting(input), &self.warnings);
             let result = match work(self, index) {
                 Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),

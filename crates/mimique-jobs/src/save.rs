@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use mimique_core::{Error, Result, WarningKind};
 use mimique_formats::clips::{self, ClipFormat};
 use mimique_formats::folder::{self, MeshFormat};
-use mimique_formats::{gltf, takes};
+use mimique_formats::takes;
 use mimique_mesh::Mesh;
 use mimique_rig::{Clip, FileSpace, Rate, Rig, Take};
 
 use crate::open::RigFile;
+use crate::scene::{self, Scene};
 use crate::target::{Choices, Target};
 use crate::{Format, Runner, Written};
 
@@ -32,11 +33,14 @@ pub(crate) const TAKE: Choices = Choices {
     in_folder: Format::Obj,
 };
 
-const CLIP_FORMATS: [(Format, ClipFormat); 4] = [
+const CLIP_FORMATS: [(Format, ClipFormat); 7] = [
     (Format::Json, ClipFormat::Native),
     (Format::Csv, ClipFormat::Csv),
     (Format::LiveLink, ClipFormat::LiveLink),
     (Format::Audio2Face, ClipFormat::Audio2Face),
+    (Format::MayaAnim, ClipFormat::Maya),
+    (Format::UnityAnim, ClipFormat::Unity),
+    (Format::Vrma, ClipFormat::Vrma),
 ];
 
 impl Format {
@@ -52,8 +56,7 @@ impl Target {
 
     /// Fails now if `rig` could never be written here.
     pub(crate) fn check_suits(&self, rig: &RigFile) -> Result<()> {
-        if self.format == Format::Vrm && !rig.document.as_ref().is_some_and(gltf::Document::is_vrm)
-        {
+        if self.format == Format::Vrm && !rig.document.as_ref().is_some_and(Scene::is_vrm) {
             let problem = "only a VRM rig can be written as VRM";
             return Err(Error::usage(problem, "write a .glb instead").in_file(&self.path));
         }
@@ -83,9 +86,11 @@ impl Runner {
 
     pub(crate) fn write_rig(&mut self, target: &Target, file: &RigFile) -> Result<Written> {
         let (path, rig, document) = (&target.path, &file.rig, file.document.as_ref());
+        let settings = self.settings.clone();
+        settings.export.report_unused(target.format, &mut self.warnings);
         self.about(path, |_progress, warnings| {
             if target.format.is_in(Format::SCENES) {
-                return gltf::write(path, rig, document, None, warnings);
+                return scene::write((path, target.format), rig, document, None, &settings, warnings);
             }
             #[cfg(feature = "render")]
             if target.format == Format::Png {
@@ -110,7 +115,7 @@ impl Runner {
         Ok(Written::file(path))
     }
 
-    /// Writes `clip`, or for a glTF target `rig` with `clip` as its animation.
+    /// Writes `clip`, or for a scene `rig` with `clip` as its animation.
     pub(crate) fn write_clip(
         &mut self,
         target: &Target,
@@ -121,10 +126,16 @@ impl Runner {
         let known = asked.or(clip.rate);
         let sampled = known.unwrap_or(Rate::DEFAULT);
         let format = CLIP_FORMATS.iter().find(|pair| pair.0 == target.format);
+        let settings = self.settings.clone();
+        settings.export.report_unused(target.format, &mut self.warnings);
         self.about(path, |_, warnings| match (format, rig) {
+            (Some(&(own, format)), _) if own.is_in(Format::ANIMS) => {
+                crate::export::write_anim((path, format), (clip, asked), rig, &settings.export, warnings)
+            }
             (Some(&(_, format)), _) => clips::write(path, clip, format, asked, warnings),
             (None, Some(RigFile { rig, document })) => {
-                gltf::write(path, rig, document.as_ref(), Some((clip, sampled)), warnings)
+                let (to, animation) = ((path.as_path(), target.format), Some((clip, sampled)));
+                scene::write(to, rig, document.as_ref(), animation, &settings, warnings)
             }
             (None, None) => Err(needs_rig(path)),
         })?;
@@ -168,8 +179,14 @@ impl Runner {
         }
         let is_ply_folder = target.is_folder && target.format == Format::Ply;
         let names = if is_ply_folder { &path.join("frame_*.ply") } else { path };
-        self.about(path, |progress, w| takes::write(names, take, space, mesh, progress, w))?;
-        let info = takes::as_written(names, info);
+        let info = if target.format.is_in(Format::SCENE_CACHES) {
+            let (to, surface) = ((path.as_path(), target.format), (space, mesh));
+            self.about(path, |progress, w| crate::caches::write_take(to, take, surface, progress, w))?;
+            info.clone()
+        } else {
+            self.about(path, |progress, w| takes::write(names, take, space, mesh, progress, w))?;
+            takes::as_written(names, info)
+        };
         let (frames, duration) = (Some(info.frame_count), Some(info.duration()));
         Ok(Written { frames, rate: info.rate, duration, ..Written::file(path) })
     }

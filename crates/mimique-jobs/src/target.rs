@@ -89,13 +89,20 @@ impl Choices<'_> {
             });
         }
         let fits = |format: &Format| has_extension(output, format.extension());
+        // Where a USD file could be an animated rig or a cache, it is the rig.
+        let is_cache = |format: &Format| format.is_in(Format::SCENE_CACHES);
         let format = match asked {
             Some(asked) => Some(asked).filter(fits).ok_or_else(|| {
                 let advice = format!("end the name in .{}, or drop --format", asked.extension());
                 Error::usage(format!("the extension doesn't suit --format {asked}"), advice)
             }),
-            None => self.formats().find(fits).ok_or_else(|| {
-                let plain = self.formats().filter(|f| f.name().eq_ignore_ascii_case(f.extension()));
+            None if self.formats().find(fits).is_some_and(|own| own.is_in(Format::ANIMS)) => {
+                let problem = "Maya and Unity each have a format that ends in .anim";
+                Err(Error::usage(problem, "choose with --format maya or --format unity"))
+            }
+            None => self.formats().filter(fits).min_by_key(is_cache).ok_or_else(|| {
+                let is_first = |f: &Format| self.formats().find(|g| g.extension() == f.extension()) == Some(*f);
+                let plain = self.formats().filter(is_first);
                 let endings: Vec<_> = plain.map(|f| format!(".{}", f.extension())).collect();
                 Error::usage(
                     format!("the name doesn't tell a format that can hold {what}"),

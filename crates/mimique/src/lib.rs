@@ -71,6 +71,11 @@ pub mod rig {
     };
 }
 
+/// Plays clips frame by frame with no allocation. A game can take these from `mimique-rig` alone.
+pub mod play {
+    pub use mimique_rig::{BindOptions, Binding, Pack, Player};
+}
+
 /// The parts of a [`Clip`].
 pub mod clip {
     pub use mimique_mesh::Pose;
@@ -94,6 +99,11 @@ pub mod fit {
 /// What [`Runner::gaze`](jobs::Runner::gaze) is asked, and what it finds.
 pub mod gaze {
     pub use mimique_jobs::{Gaze, GazeSettings, Gazed, SeenEye};
+}
+
+/// What [`Runner::live`](jobs::Runner::live) is asked, and what it reports.
+pub mod live {
+    pub use mimique_jobs::{CaptureSettings, CaptureStatus, Captured, PacketCounts};
 }
 
 /// What [`Runner::check`](jobs::Runner::check) and [`Runner::repair`](jobs::Runner::repair) look
@@ -157,7 +167,7 @@ pub mod jobs {
     #[cfg(feature = "muscle")]
     pub use mimique_jobs::MuscleSettings;
     pub use mimique_jobs::{
-        BandageOptions, BlendSettings, Event, ExampleFile, ExpressionSet, FitSettings, Format,
+        BandageOptions, BlendSettings, Event, ExampleFile, ExportOptions, ExpressionSet, FitSettings, Format, FrameRange,
         Info, MirrorOptions, Outcome, Runner, Settings, SplitOptions, SurfaceSettings,
         TransferSettings, WrapSettings, Written,
     };
@@ -168,5 +178,6 @@ pub mod jobs {
     };
     pub use mimique_jobs::{DetailSettings, Detailed, Matching, RetargetSettings, SpliceOptions};
     pub use mimique_jobs::{LensModel, Reconstructed, StereoSettings};
+    pub use mimique_jobs::Shard;
     pub use mimique_rig::SmoothOptions;
 }

@@ -93,13 +93,13 @@ fn units(document: &Document, rig: &Rig, warnings: &mut Warnings) -> Units {
 }
 
 /// Memory's coordinates from those of `space`.
-pub(super) fn memory_from(space: FileSpace) -> DMat3 {
+pub fn memory_from(space: FileSpace) -> DMat3 {
     let [x, y, z] = Vec3::AXES.map(|axis| space.axes.import(axis).as_dvec3());
     DMat3::from_cols(x, y, z) * space.units.meters()
 }
 
 /// Makes `rig` what it would be had its file been read in `space` and not in `rig.space`.
-fn reinterpret(rig: &mut Rig, space: FileSpace) {
+pub fn reinterpret(rig: &mut Rig, space: FileSpace) {
     let old = std::mem::replace(&mut rig.space, space);
     if old == space {
         return;

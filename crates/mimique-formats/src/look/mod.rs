@@ -4,7 +4,7 @@ pub(crate) mod beside;
 mod eyes;
 pub(crate) mod fields;
 mod guess;
-pub(crate) mod images;
+pub mod images;
 mod lashes;
 mod load;
 mod parts;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use glam::Vec3;
-use mimique_core::{Error, Result, WarningKind, Warnings};
+use mimique_core::{Error, Result, WarningKind, Warnings, limits};
 use mimique_mesh::Mesh;
 use mimique_rig::{FileSpace, Rate, Rig, Take, TakeInfo};
 
@@ -95,16 +95,28 @@ fn settle(
             sequence::open(frames)?
         }
     };
+    limits::VERTICES.check(stored.info.point_count)?;
     stored.info.source = Some(path.to_owned());
     if options.clouds == Some(true) {
         return CloudTake::of_cache(stored, options, rig, warnings).map(of_clouds);
     }
+    let zero_is_gap = matches!(format, Some(Format::Trc | Format::C3d));
+    of_stored(stored, (name, zero_is_gap), options, rig, warnings)
+}
+
+/// Settles the timing and space of a take in the format `name`, which may hold markers with gaps.
+pub(super) fn of_stored(
+    mut stored: Stored,
+    (name, zero_is_gap): (&'static str, bool),
+    options: &TakeOptions,
+    rig: Option<&Rig>,
+    warnings: &mut Warnings,
+) -> Result<OpenTake> {
     if let Some((mesh, polygons)) = rig.map(|rig| &rig.mesh).zip(stored.info.polygons.as_ref())
         && mesh.points.len() == stored.info.point_count
     {
         check_edges(mesh.points.len(), &mesh.polygons, polygons, "the rig")?;
     }
-    let zero_is_gap = matches!(format, Some(Format::Trc | Format::C3d));
     if zero_is_gap {
         name_markers(&mut stored.info, warnings);
         report_zeros(&stored, warnings)?;

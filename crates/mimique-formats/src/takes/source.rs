@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use glam::Vec3;
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, limits};
 use mimique_mesh::Mesh;
 use mimique_rig::{Axes, FileSpace, Frame, Take, TakeInfo, TakeKind, Units};
 
@@ -46,13 +46,16 @@ pub(super) fn damaged(problem: impl Into<String>) -> Error {
 }
 
 /// A file that many threads read at once, each at its own position.
-pub(super) struct SharedFile {
+#[derive(Debug)]
+pub struct SharedFile {
     file: File,
     path: PathBuf,
+    /// Its size in bytes.
     pub length: u64,
 }
 
 impl SharedFile {
+    /// Opens the file at `path`.
     pub fn open(path: &Path) -> Result<Self> {
         let failed = |cause: std::io::Error| Error::io(path, &cause);
         let file = File::open(path).map_err(failed)?;
@@ -69,7 +72,7 @@ impl SharedFile {
         if offset.saturating_add(length) > self.length {
             return Err(damaged("the file is cut short inside its header"));
         }
-        let mut bytes = vec![0; length as usize];
+        let mut bytes = vec![0; limits::BYTES.check(length)?];
         self.read_at(offset, &mut bytes).map(|()| bytes)
     }
 
@@ -80,7 +83,9 @@ impl SharedFile {
         }
         let present = self.length.saturating_sub(start);
         match present / stride {
-            whole if whole >= frames => Ok(present - frames * stride),
+            whole if whole >= frames => {
+                limits::FRAMES.check(frames).map(|_| present - frames * stride)
+            }
             whole => Err(damaged(format!(
                 "the file is cut short: its header promises {frames} frames, but it holds {whole}"
             ))

@@ -30,13 +30,8 @@ pub(super) fn set_times(info: &mut TakeInfo, times: &[f64], slack: f64) {
     }
 }
 
-/// Applies the user's rates. They count the scene's frames, which a PC2's samples may not be.
-pub(super) fn apply_options(
-    stored: &mut Stored,
-    options: &TakeOptions,
-    warnings: &mut Warnings,
-) -> Result<()> {
-    let info = &mut stored.info;
+/// Applies the user's rates to a take with a sample on every frame.
+pub(super) fn apply_rates(info: &mut TakeInfo, options: &TakeOptions) {
     if let Some(rate) = options.override_rate {
         match info.rate.replace(rate) {
             // Dropped frames stay dropped.
@@ -46,6 +41,16 @@ pub(super) fn apply_options(
     } else if info.times.is_empty() {
         info.rate = info.rate.or(options.fallback_rate);
     }
+}
+
+/// Applies the user's rates. They count the scene's frames, which a PC2's samples may not be.
+pub(super) fn apply_options(
+    stored: &mut Stored,
+    options: &TakeOptions,
+    warnings: &mut Warnings,
+) -> Result<()> {
+    let info = &mut stored.info;
+    apply_rates(info, options);
     let step = stored.frames_per_sample;
     if step != 1.0 {
         let scene = info.rate.unwrap_or(Rate::DEFAULT);

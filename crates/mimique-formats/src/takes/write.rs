@@ -111,7 +111,7 @@ pub fn write(
 }
 
 /// Reads a frame for a format that can't mark a gap.
-pub(super) fn read_whole(take: &dyn Take, index: usize, frame: &mut Frame) -> Result<()> {
+pub fn read_whole(take: &dyn Take, index: usize, frame: &mut Frame) -> Result<()> {
     take.read(index, frame)?;
     let Some(gap) = frame.valid.iter().position(|&valid| !valid) else { return Ok(()) };
     let problem = format!("marker \"{}\" has a gap", take.info().marker_name(gap));
@@ -151,24 +151,35 @@ fn write_one_file(
         (layout.encode)(index, &frame.points, bytes);
         Ok(())
     };
-    let block = (BLOCK_BYTES / (12 * info.point_count)).min(1024).max(rayon::current_num_threads());
     write_file(path, |output| {
-        let (mut ready, mut making) = (vec![layout.header.clone()], Vec::new());
-        for first in (0..info.frame_count).step_by(block) {
-            making.resize(block.min(info.frame_count - first), Vec::new());
-            let make = || -> Vec<Result<()>> {
-                let slots = making.par_iter_mut().enumerate();
-                slots
-                    .map_init(Frame::default, |f, (i, bytes)| encode(f, first + i, bytes))
-                    .collect()
-            };
-            let (put, made) = rayon::join(|| ready.iter().try_for_each(|b| output.put(b)), make);
-            made.into_iter().try_fold(put?, |(), result| result)?;
-            progress.advance(making.len() as u64)?;
-            std::mem::swap(&mut ready, &mut making);
-        }
-        ready.iter().chain([&layout.trailer]).try_for_each(|bytes| output.put(bytes))
+        output.put(&layout.header)?;
+        in_blocks(info, progress, encode, |bytes: &Vec<u8>| output.put(bytes))?;
+        output.put(&layout.trailer)
     })
+}
+
+/// Gives `put`, in order, what `make` makes of each frame's number, in memory that is reused.
+pub fn in_blocks<T: Default + Send + Sync>(
+    info: &TakeInfo,
+    progress: &Progress,
+    make: impl Fn(&mut Frame, usize, &mut T) -> Result<()> + Sync,
+    mut put: impl FnMut(&T) -> Result<()> + Send,
+) -> Result<()> {
+    let block = BLOCK_BYTES / (12 * info.point_count.max(1));
+    let block = block.min(1024).max(rayon::current_num_threads());
+    let (mut ready, mut making) = (Vec::new(), Vec::new());
+    for first in (0..info.frame_count).step_by(block) {
+        making.resize_with(block.min(info.frame_count - first), T::default);
+        let make = || -> Vec<Result<()>> {
+            let slots = making.par_iter_mut().enumerate();
+            slots.map_init(Frame::default, |f, (i, slot)| make(f, first + i, slot)).collect()
+        };
+        let (put, made) = rayon::join(|| ready.iter().try_for_each(&mut put), make);
+        made.into_iter().try_fold(put?, |(), result| result)?;
+        progress.advance(making.len() as u64)?;
+        std::mem::swap(&mut ready, &mut making);
+    }
+    ready.iter().try_for_each(put)
 }
 
 /// Takes `frame` into the file's space, with NaN for gaps.

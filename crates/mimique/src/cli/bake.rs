@@ -10,8 +10,8 @@ use crate::cli::flags::Files;
 
 /// Play a clip on a rig, and write the moving mesh
 ///
-/// OUT is a cache (.pc2, .mdd, .npy) in the rig's vertex order and units, a folder of OBJ or PLY
-/// frames, an animated .glb, .gltf or .vrm, or a .png contact sheet in clay.
+/// OUT is a cache (.abc, .pc2, .mdd, .npy) in the rig's vertex order and units, a folder of OBJ or
+/// PLY frames, an animated .glb, .gltf, .vrm, .fbx, .usda or .usdz, or a .png contact sheet in clay.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mimique bake head.glb capture.csv -o take.pc2

@@ -36,6 +36,8 @@ pub struct Args {
     writing: Writing,
     #[command(flatten)]
     reading: Geometry,
+    #[command(flatten)]
+    stretch: crate::cli::flags::Stretch,
 }
 
 /// What `bandage` and `relax` work on.
@@ -64,6 +66,7 @@ impl Subject {
 
 impl Args {
     pub fn run(self, runner: &mut Runner, console: &mut Console) -> Result<()> {
+        self.stretch.apply(&mut runner.settings);
         self.reading.apply(&mut runner.settings);
         let output = self.writing.apply(&mut runner.settings);
         let mut settings = self.subject.settings(Some(self.mask));

@@ -10,9 +10,9 @@ use crate::cli::flags::Files;
 
 /// Write a rig, a clip or a take in another format
 ///
-/// A rig becomes .glb, .gltf, .vrm, a folder of OBJ or PLY shapes, or a .png of its controls. A
-/// clip becomes .json or .csv, and with --rig takes that rig's names or becomes an animated .glb.
-/// A take becomes .pc2, .mdd, .npy, .trc, .c3d or a folder of meshes.
+/// A rig becomes .glb, .gltf, .vrm, .usda, .usdz, .fbx, a folder of OBJ or PLY shapes, or a .png of its controls. A
+/// clip becomes .json, .csv, .anim or .vrma, and with --rig takes that rig's names or becomes an animated .glb.
+/// A take becomes .abc, .usda, .pc2, .mdd, .npy, .trc, .c3d or a folder of meshes.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mimique convert shapes/ -o head.glb
@@ -28,14 +28,21 @@ pub struct Args {
     /// The value between air and skin in a NIfTI volume [default: found]
     #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
     threshold: Option<f32>,
+    /// Make a control of each pose in IN's animation, given a text file of `name frame` lines
+    #[arg(long, value_name = "FILE")]
+    pose_list: Option<PathBuf>,
     #[command(flatten)]
     files: Files,
+    #[command(flatten)]
+    stretch: crate::cli::flags::Stretch,
 }
 
 impl Args {
     pub fn run(self, runner: &mut Runner, console: &mut Console) -> Result<()> {
+        self.stretch.apply(&mut runner.settings);
         let output = self.files.apply(&mut runner.settings);
         runner.settings.threshold = self.threshold;
+        runner.settings.pose_list = self.pose_list;
         let written = runner.convert(&self.input, self.rig.as_deref(), &output)?;
         console.done(&self.input, &written, &runner.warnings)
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::Rate;
-use crate::jobs::{Format, Settings};
+use crate::jobs::{Format, FrameRange, Settings};
 use crate::rig::{Axes, Units};
 use clap::ValueEnum;
 
@@ -40,6 +40,9 @@ pub struct RigReading {
     /// The rig's setup file [default: the one beside the rig, if any]
     #[arg(long, value_name = "FILE")]
     setup: Option<PathBuf>,
+    /// The meshes to read from an Alembic or USD file: names or paths, with * and ? [default: all]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = pattern)]
+    object: Vec<String>,
 }
 
 impl RigReading {
@@ -47,6 +50,21 @@ impl RigReading {
         settings.units = self.units;
         settings.axes = self.up.map(Axes::from);
         settings.setup = self.setup;
+        settings.objects = self.object;
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Stretch {
+    /// The frames to read of a take, by their own numbers: 1001:1100, 1001: or :1100
+    #[arg(long, value_name = "FIRST:LAST", allow_hyphen_values = true)]
+    range: Option<FrameRange>,
+}
+
+impl Stretch {
+    pub fn apply(self, settings: &mut Settings) {
+        settings.range = self.range;
     }
 }
 
@@ -102,7 +120,7 @@ impl Curves {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading")]
 struct Clips {
-    /// The animation to read from a glTF file that has several
+    /// The animation to read from a glTF or FBX file that has several
     #[arg(long, value_name = "NAME")]
     animation: Option<String>,
     /// Whether a clip's weights run from 0 to 100 [default: told by their values]
@@ -128,10 +146,39 @@ pub struct Writing {
     /// [default: the input's, or 60]
     #[arg(long, value_name = "N")]
     fps: Option<Rate>,
-    /// The format, where the name doesn't tell it: live-link (.csv), audio2face (.json), or for a
-    /// folder any extension, such as csv, glb, pc2 or ply
+    /// The format, where the name doesn't tell it: live-link (.csv), audio2face (.json), maya or
+    /// unity (.anim), or for a folder any extension, such as csv, glb, fbx, pc2 or ply
     #[arg(long, value_name = "NAME")]
     format: Option<Format>,
+    #[command(flatten)]
+    export: Export,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Writing")]
+pub struct Nesting {
+    /// In an FBX, nest in-betweens under their control, which Blender refuses [default: plain shapes]
+    #[arg(long)]
+    inbetweens: bool,
+}
+
+impl Nesting {
+    pub fn apply(self, settings: &mut Settings) {
+        settings.export.inbetweens = self.inbetweens;
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Writing")]
+struct Export {
+    #[command(flatten)]
+    nesting: Nesting,
+    /// In an FBX, leave out the meshes and materials
+    #[arg(long)]
+    animation_only: bool,
+    /// In an .anim, Maya's blend shape node or the path of Unity's mesh [default: the rig's]
+    #[arg(long, value_name = "NAME")]
+    node: Option<String>,
 }
 
 impl Writing {
@@ -139,6 +186,9 @@ impl Writing {
     pub fn apply(self, settings: &mut Settings) -> PathBuf {
         settings.rate = self.fps;
         settings.format = self.format;
+        self.export.nesting.apply(settings);
+        settings.export.animation_only = self.export.animation_only;
+        settings.export.node = self.export.node;
         self.output
     }
 }

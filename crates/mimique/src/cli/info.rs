@@ -22,10 +22,13 @@ pub struct Args {
     file: PathBuf,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    stretch: crate::cli::flags::Stretch,
 }
 
 impl Args {
     pub fn run(self, runner: &mut Runner, console: &mut Console) -> Result<()> {
+        self.stretch.apply(&mut runner.settings);
         self.reading.apply(&mut runner.settings);
         let info = runner.info(&self.file)?;
         let animations = Some(&info.animations).filter(|names| !names.is_empty());

@@ -69,6 +69,8 @@ struct Build {
     write_anatomy: Option<PathBuf>,
     #[command(flatten)]
     reading: RigReading,
+    #[command(flatten)]
+    stretch: crate::cli::flags::Stretch,
 }
 
 #[derive(clap::Args)]
@@ -176,6 +178,7 @@ impl Args {
 
 impl Build {
     fn run(self, runner: &mut Runner, console: &mut Console) -> Result<()> {
+        self.stretch.apply(&mut runner.settings);
         self.reading.apply(&mut runner.settings);
         let mut settings = self.anatomy.settings();
         (settings.actor, settings.write_anatomy) = (self.actor, self.write_anatomy);

@@ -40,10 +40,13 @@ pub struct Args {
     writing: Writing,
     #[command(flatten)]
     reading: Geometry,
+    #[command(flatten)]
+    stretch: crate::cli::flags::Stretch,
 }
 
 impl Args {
     pub fn run(self, runner: &mut Runner, console: &mut Console) -> Result<()> {
+        self.stretch.apply(&mut runner.settings);
         self.reading.apply(&mut runner.settings);
         let output = self.writing.apply(&mut runner.settings);
         let mut options = RelaxOptions::default();

@@ -34,10 +34,13 @@ pub struct Args {
     landmarks: Option<PathBuf>,
     #[command(flatten)]
     files: Files,
+    #[command(flatten)]
+    stretch: crate::cli::flags::Stretch,
 }
 
 impl Args {
     pub fn run(self, runner: &mut Runner, console: &mut Console) -> Result<()> {
+        self.stretch.apply(&mut runner.settings);
         let output = self.files.apply(&mut runner.settings);
         let mut settings = RetargetSettings::default();
         (settings.from, settings.landmarks) = (self.from, self.landmarks);

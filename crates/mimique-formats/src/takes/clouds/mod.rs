@@ -11,7 +11,7 @@ use mimique_rig::{FileSpace, Frame, Rig, Take, TakeInfo, TakeKind, Units};
 
 pub(super) use self::detect::are_clouds;
 use super::source::{Source, Stored};
-use super::{TakeOptions, timing};
+use super::{Poses, TakeOptions, timing};
 use crate::folder::mesh_file::read_start;
 use crate::space::record;
 use crate::stereo::Capture;
@@ -26,6 +26,8 @@ pub(super) enum Origin {
     Files(Vec<PathBuf>),
     /// A cache with this many points in each frame.
     Cache(Box<dyn Source>, usize),
+    /// A scene's mesh whose vertices change.
+    Poses(Box<dyn Poses>),
 }
 
 impl Origin {
@@ -42,6 +44,7 @@ impl Origin {
                 points.resize(*count, Vec3::ZERO);
                 source.fill(index, points)?;
             }
+            Self::Poses(poses) => scan::of_mesh(&poses.mesh(index)?, meters, points, brightness),
         }
         // Depth cameras mark a pixel that they couldn't measure with NaN or with zeros.
         let is_seen = |point: &Vec3| (*point * 1e3).is_finite() && *point != Vec3::ZERO;
@@ -97,6 +100,18 @@ impl CloudTake {
         let origin = Origin::Cache(source, info.point_count);
         let recorded = units.map(|units| FileSpace::new(units, Default::default()));
         Self::new(info, origin, recorded, options, rig, warnings)
+    }
+
+    /// The frames of a scene's mesh, with the space that its file records.
+    pub fn of_poses(
+        mut info: TakeInfo,
+        (poses, recorded): (Box<dyn Poses>, Option<FileSpace>),
+        options: &TakeOptions,
+        rig: Option<&Rig>,
+        warnings: &mut Warnings,
+    ) -> Result<Self> {
+        timing::apply_rates(&mut info, options);
+        Self::new(info, Origin::Poses(poses), recorded, options, rig, warnings)
     }
 
     fn new(

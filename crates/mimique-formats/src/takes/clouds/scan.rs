@@ -43,13 +43,23 @@ pub fn read(
             obj::parse(&text, Detail::Everything)?.mesh
         }
     };
+    of_mesh(&mesh, meters, points, brightness);
+    Ok(())
+}
+
+/// As [`read`], for a mesh that is at hand.
+pub fn of_mesh(
+    mesh: &Mesh,
+    meters: Option<f32>,
+    points: &mut Vec<Vec3>,
+    brightness: &mut Vec<f32>,
+) {
     points.extend(&mesh.points);
     let luma = |color: &[f32; 4]| Vec3::from_slice(color).dot(LUMA.into()).clamp(0.0, 1.0);
     brightness.extend(mesh.colors.iter().map(luma));
     if let Some(meters) = meters {
-        fill(&mesh, SPACING / meters, points, brightness);
+        fill(mesh, SPACING / meters, points, brightness);
     }
-    Ok(())
 }
 
 /// Adds points evenly over the triangles that are larger than a square of `spacing`.
