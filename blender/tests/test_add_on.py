@@ -193,6 +193,19 @@ class AddOn(unittest.TestCase):
         bpy.ops.ed.undo()
         self.assertIsNone(keys().animation_data)
 
+    def test_a_fit_recovers_the_keys_from_blenders_own_alembic(self):
+        own = add_head(["jawOpen", "mouthSmileLeft"])
+        own.rotation_euler[2], own.scale[0] = 0.6, -2
+        cache = str(Path(WORK.name, "take.abc"))
+        for frame, keys().key_blocks["jawOpen"].value in (11, 0), (14, 0.8):
+            keys().key_blocks["jawOpen"].keyframe_insert("value", frame=frame)
+        expected = [seen(frame=frame) for frame in range(11, 15)]
+        bpy.ops.wm.alembic_export(filepath=cache, start=11, end=14, global_scale=0.01)
+        keys().animation_data_clear()
+        use(bpy.ops.mimique.fit_cache, filepath=cache, exact=True, axes="OBJECT")
+        assert_allclose([seen(frame=frame) for frame in range(11, 15)], expected, atol=1e-5)
+        self.assertAlmostEqual(keys().key_blocks["jawOpen"].value, 0.8, 3)
+
     def dent(self, items):
         mesh = bpy.data.objects["Head"].data
         forehead = HUMAN.points[HUMAN.shape("browInnerUp")[:, 1].argmax()] + [0, 0.03, 0]

@@ -149,7 +149,7 @@ class Clip:
         return iter(self.names)
 
     def __repr__(self) -> str:
-        return f"<mimique.Clip: {len(self.names)} curves, {self.duration:.2f} s>"
+        return f"<mimique.{type(self).__name__}: {len(self.names)} curves, {self.duration:.2f} s>"
 
     def __deepcopy__(self, _: object) -> Clip:
         return self

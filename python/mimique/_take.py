@@ -19,6 +19,10 @@ Kind: TypeAlias = Literal["mesh", "markers", "cloud"]
 MOST_MARKERS = 1000
 
 
+def _is_ragged(frames: object) -> bool:
+    return isinstance(frames, list | tuple) and len({np.shape(own) for own in frames}) > 1
+
+
 class Take:
     """A moving mesh, markers or point clouds. Frames are read when they are asked for.
 
@@ -51,7 +55,7 @@ class Take:
         """
         arrays: list[Points]
         if isinstance(frames, list | tuple) and (
-            kind == "cloud" or kind is None and len({np.shape(own) for own in frames}) > 1
+            kind == "cloud" or not kind and _is_ragged(frames)
         ):
             kind = "cloud"
             arrays = [_arrays.singles(own, "a cloud", ("points", 3))[None] for own in frames]
@@ -167,6 +171,8 @@ def as_take(take: TakeLike, rig: Rig | None, fps: float | None = None) -> Take:
         return take
     if isinstance(take, str | os.PathLike):
         return load_take(take, rig, fps=fps)
+    if _is_ragged(take):
+        return Take(take, fps=fps)
     frames = _arrays.singles(take, "the take", ("frames", "points", 3), ("points", 3))
     points = frames.shape[-2]
     is_sparse = rig is not None and points <= MOST_MARKERS and 10 * points < 9 * len(rig.points)

@@ -52,3 +52,16 @@ def rig():
 def in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     mimique.configure(offline=True, threads=0)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except (mimique.Error, AssertionError) as error:
+        if "there is no graphics adapter" in str(error):
+            pytest.skip("no graphics adapter")
+        raise
+
+
+pytest_runtest_setup = pytest_runtest_call

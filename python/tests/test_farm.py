@@ -172,7 +172,10 @@ def test_a_cluster_loses_a_worker_midway(batch, client):
 
 def shards_of(worker, flag):
     time.sleep(0.002)
-    return [child for child in psutil.Process(worker).children() if flag in child.cmdline()]
+    try:
+        return [child for child in psutil.Process(worker).children() if flag in child.cmdline()]
+    except psutil.NoSuchProcess:
+        return []
 
 
 def test_shards_make_one_report_in_any_order(rig):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from conftest import DATA, command, dome, wandering
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 
 import mimique
 
@@ -52,6 +53,18 @@ def test_retarget_carries_an_array():
     take = np.asarray(mimique.bake(human, clip))
     carried = mimique.retarget(take, mimique.Rig(human.points, human.faces), human, fps=1)
     assert_allclose([carried[name] for name in clip], clip.values.T, atol=0.1)
+
+
+def test_fit_follows_a_list_of_clouds():
+    human, rng = mimique.load_rig("builtin:human"), np.random.default_rng(0)
+    clouds, weights = [], [0, 0.2, 0.4]
+    for weight in weights:
+        a, b, c = corners = human.pose({"jawOpen": weight})[human.triangles.T]
+        facing = np.cross(b - a, c - a)[:, 2].clip(0)
+        chosen = rng.choice(len(facing), 8000 + len(clouds), p=facing / facing.sum())
+        shares = rng.dirichlet([1, 1, 1], len(chosen))
+        clouds.append(np.einsum("nk,knx->nx", shares, corners[:, chosen]))
+    assert_allclose(mimique.fit(human, clouds, fps=30)["jawOpen"], weights, atol=0.03)
 
 
 def test_fit_writes_what_the_command_does_on_any_number_of_threads(rig):
@@ -105,7 +118,6 @@ def test_render_draws_the_pixels_that_the_command_writes(rig):
     clip.save("clip.json")
     command("render", "rig.glb", "clip.json", "--size", "40x30", "--fps", 2, "-o", "frames/")
     frames = mimique.render("rig.glb", clip, size=(40, 30), fps=2)
-    image = pytest.importorskip("PIL.Image")
-    theirs = [image.open(file).convert("RGBA") for file in sorted(Path("frames").iterdir())]
+    theirs = [Image.open(file).convert("RGBA") for file in sorted(Path("frames").iterdir())]
     assert_array_equal(frames, theirs)
     assert frames.shape == (3, 30, 40, 4) and (frames[0] != frames[2]).any()

@@ -41,7 +41,6 @@ pub(crate) struct Crew {
     gate: File,
     /// Its lock keeps out a second run of this shard, and its length counts runs that haven't ended.
     badge: File,
-    progress: Progress,
 }
 
 fn open(path: &Path) -> io::Result<File> {
@@ -107,7 +106,7 @@ impl Runner {
         let path = desk.join(format!("{}-of-{}.{BADGE}", shard.number, shard.count));
         let badge = hold(&path, File::try_lock, &progress)?;
         count_runs(&badge, 1).map_err(|cause| Error::io(&path, &cause))?;
-        Ok(Some(Crew { shard, folder: folder.into(), desk, gate, badge, progress }))
+        Ok(Some(Crew { shard, folder: folder.into(), desk, gate, badge }))
     }
 }
 
@@ -143,8 +142,8 @@ impl Crew {
 
     /// Waits until no other shard has the turn, and has it until the result is dropped.
     #[cfg(feature = "render")]
-    pub fn turn(&self) -> Result<File> {
-        hold(&self.desk.join("turn"), File::try_lock, &self.progress)
+    pub fn turn(&self, progress: &Progress) -> Result<File> {
+        hold(&self.desk.join("turn"), File::try_lock, progress)
     }
 
     /// Ends this shard's work. The last one out runs `gather` on the papers that end in

@@ -178,7 +178,7 @@ impl Runner {
     ) -> Result<Share> {
         let (design, count) = (set.design, set.design.factors.count());
         // The first shard finds what the whole set is matched to, and the others wait for that.
-        let mut turn = crew.map(Crew::turn).transpose()?;
+        let mut turn = crew.map(|crew| crew.turn(&self.progress)).transpose()?;
         let mut record = if settings.replace { None } else { own_record(set, fingerprint)? };
         let is_joined = self.settings.shard.is_some() && record.is_some() && set.is_begun();
         turn.take_if(|_| is_joined);

@@ -6,7 +6,7 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::process::Command;
 
 use mimique_testkit::{
-    blender, data, english, human_assets, program, python_with, repository, run,
+    blender, data, english, human_assets, program, python_with, repository, run, skip,
 };
 use tempfile::TempDir;
 
@@ -45,14 +45,14 @@ fn pytest(modules: &[&str], files: &[&str]) -> Option<()> {
     let mut python = python_with(&[&["numpy", "pytest"], modules].concat())?;
     let site = site();
     with_data(&mut python)?.current_dir(repository().join("python/tests"));
-    python.args(["-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider"]).args(files);
-    println!("{}", run(python.env("PYTHONPATH", site.path())));
-    Some(())
+    python.args(["-m", "pytest", "-q", "-rs", "--tb=short", "-p", "no:cacheprovider"]).args(files);
+    let printed = run(python.env("PYTHONPATH", site.path()));
+    if printed.contains("no graphics adapter") { skip("a graphics adapter") } else { Some(()) }
 }
 
 #[test]
 fn the_package_holds_data_and_runs_jobs() {
-    pytest(&[], &["test_data.py", "test_jobs.py", "test_calls.py"]);
+    pytest(&["PIL"], &["test_data.py", "test_jobs.py", "test_calls.py"]);
 }
 
 #[test]
