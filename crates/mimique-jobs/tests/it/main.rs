@@ -6,3 +6,5 @@ mod placement;
 #[cfg(feature = "render")]
 mod report;
 mod runner;
+mod session;
+mod speech;

@@ -12,7 +12,7 @@ use super::pointer::{self, dragged_to, handle_at};
 use super::solver::Known;
 use super::{adjust, edit};
 use crate::desk::Desk;
-use crate::theme::{ACCENT, BLUE, GREEN, TEXT};
+use crate::theme::{ACCENT, BLUE, GREEN, WELL, YELLOW};
 use crate::viewport::{Form, Shading, Stage, View};
 use crate::widgets;
 
@@ -72,6 +72,13 @@ impl Drawer {
             None => "None were found. Click along both edges, from corner to corner.",
         };
         widgets::hint(ui, words);
+        if desk.work().fitting.source.as_ref().is_some_and(|source| source.has_markers) {
+            pointer::notice(
+                ui,
+                "Markers don't show these gaps, so their fit ignores them.",
+                YELLOW,
+            );
+        }
         self.pairs.error().filter(|_| own.is_some()).inspect(|error| pointer::failure(ui, error));
         if kind == ClosureKind::Lips {
             ui.checkbox(&mut self.parts_lips, "Part the lips");
@@ -120,14 +127,16 @@ impl Drawer {
             (splines.kind == self.kind && *rig == Same(desk.rig())).then(|| pairs.clone())
         });
         let found = known.anatomy.closure(self.kind).map(|closure| (closure, BLUE));
-        let pairs = drawn.as_deref().and_then(Option::as_ref).map(|closure| (closure, TEXT));
+        let pairs = drawn.as_deref().and_then(Option::as_ref).map(|closure| (closure, ACCENT));
         if let Some((closure, color)) = pairs.or(found) {
             let ends = closure.stations.iter().map(|station| station.contact_points());
             let ends: Vec<_> = ends.map(|pair| pair.map(|end| end.position(&points))).collect();
             // Edges lie in folds, so they are drawn whatever is in front of them.
             let line = |through: Vec<Vec3>, width: f32| {
                 let places = through.into_iter().filter_map(|point| view.project(point));
-                view.painter.line(places.collect(), (width, color));
+                let places: Vec<_> = places.collect();
+                view.painter.line(places.clone(), (width + 2.0, WELL.gamma_multiply(0.7)));
+                view.painter.line(places, (width, color));
             };
             (0..2).for_each(|side| line(ends.iter().map(|pair| pair[side]).collect(), 1.5));
             ends.iter().for_each(|pair| line(pair.to_vec(), 0.8));

@@ -100,14 +100,13 @@ impl Placer {
         widgets::hint(ui, words);
         let frames = (source.usual_neutral, source.take.info().frame_count);
         adjust(desk, "change the neutral frame", |recipe| {
-            settings::neutral_frame(ui, &mut recipe.options, frames);
+            // Markers that are placed automatically are always fitted by their motion.
+            let switch = if color == BLUE { "Name the neutral frame" } else { settings::MOTION };
+            settings::neutral_frame(ui, switch, &mut recipe.options, frames);
         });
         let placed = self.chosen.as_ref().filter(|&name| map.iter().any(|own| own.0 == *name));
-        let labels = [
-            ("Leave it out", placed.is_some()),
-            ("Load a map…", true),
-            ("Automatic", color != BLUE),
-        ];
+        let labels =
+            [("Leave it out", placed.is_some()), ("Load…", true), ("Automatic", color != BLUE)];
         match (widgets::buttons(ui, &labels), placed) {
             (Some(0), Some(name)) => put(desk, map, name, None),
             (Some(1), _) => desk.ask_open("Load a marker map", &["json"], |desk, path| {

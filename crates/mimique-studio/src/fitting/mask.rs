@@ -22,7 +22,7 @@ const STEPS: f32 = 100.0;
 /// The mask's brush.
 pub(super) struct Painter {
     weight: f64,
-    radius_mm: f64,
+    radius: f64,
     is_symmetric: bool,
     goes_through: bool,
     seams: Seams,
@@ -37,16 +37,7 @@ impl Default for Painter {
     fn default() -> Self {
         let (seams, stroke, shown, colors) = Default::default();
         let (is_symmetric, goes_through) = (true, true);
-        Self {
-            weight: 0.0,
-            radius_mm: 15.0,
-            is_symmetric,
-            goes_through,
-            seams,
-            stroke,
-            shown,
-            colors,
-        }
+        Self { weight: 0.0, radius: 6.0, is_symmetric, goes_through, seams, stroke, shown, colors }
     }
 }
 
@@ -63,7 +54,7 @@ impl Painter {
         };
         widgets::hint(ui, words);
         widgets::slider(ui, "Paint weight", &mut self.weight, 0.0..=1.0, "");
-        widgets::slider(ui, "Radius", &mut self.radius_mm, 1.0..=80.0, " mm");
+        widgets::slider(ui, "Radius", &mut self.radius, 0.5..=30.0, "% of the head");
         let can_mirror = self.seams.get(desk).is_none_or(|seams| seams.has_symmetry());
         ui.horizontal(|ui| {
             ui.add_enabled(can_mirror, egui::Checkbox::new(&mut self.is_symmetric, "Symmetry"));
@@ -97,7 +88,7 @@ impl Painter {
     pub fn paint(&mut self, desk: &mut Desk, view: &mut View, known: &Known) {
         let Some(sculptor) = self.seams.get(desk) else { return };
         view.hint("Drag on the skin to paint. Shift paints the opposite weight, and Alt orbits.");
-        let radius = self.radius_mm as f32 / 1e3;
+        let radius = sculptor.reach(self.radius);
         if let Some(trail) = Trail::begin(view, radius) {
             self.stroke = Some((trail, weights(desk, known).to_vec()));
         }

@@ -10,6 +10,9 @@ use super::{adjust, pointer};
 use crate::desk::Desk;
 use crate::widgets::{self, field};
 
+/// What naming a neutral frame does to clouds, and to markers that have a map.
+pub(super) const MOTION: &str = "Fit the motion from frame";
+
 /// The page of weights, with the rarer choices folded away under it.
 pub(super) fn weights(ui: &mut Ui, desk: &mut Desk) {
     let source = desk.work().fitting.source.clone();
@@ -119,13 +122,18 @@ fn reading(ui: &mut Ui, recipe: &mut Recipe, source: Option<&Source>) {
     if let Some(info) = info.filter(|info| info.kind == TakeKind::Cloud) {
         ui.checkbox(&mut recipe.tracking.brightness, "Track the brightness")
             .on_hover_text("Turn it off under a projected pattern or moving shadows");
-        neutral_frame(ui, &mut recipe.options, (0, info.frame_count));
+        neutral_frame(ui, MOTION, &mut recipe.options, (0, info.frame_count));
     }
 }
 
 /// The frame at rest, which starts as `first` and is one of `count`.
-pub(super) fn neutral_frame(ui: &mut Ui, options: &mut FitOptions, (first, count): (usize, usize)) {
-    let (labels, last) = (("Fit the motion from frame", "Neutral frame"), count.saturating_sub(1));
+pub(super) fn neutral_frame(
+    ui: &mut Ui,
+    switch: &str,
+    options: &mut FitOptions,
+    (first, count): (usize, usize),
+) {
+    let (labels, last) = ((switch, "Neutral frame"), count.saturating_sub(1));
     optional(ui, labels, &mut options.markers.neutral_frame, (first, 0..=last));
 }
 

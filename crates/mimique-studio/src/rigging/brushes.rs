@@ -29,7 +29,7 @@ pub(super) struct Brushes {
     relaxes: bool,
     bandage: BandageOptions,
     relax: RelaxOptions,
-    radius_mm: f64,
+    radius: f64,
     strength: f64,
     is_symmetric: bool,
     seams: Seams,
@@ -44,7 +44,7 @@ impl Default for Brushes {
             relaxes: false,
             bandage: BandageOptions::default(),
             relax: RelaxOptions::default(),
-            radius_mm: 10.0,
+            radius: 5.0,
             strength: 1.0,
             is_symmetric: true,
             seams: Seams::default(),
@@ -87,7 +87,7 @@ impl Brushes {
             (true, false) => "Brings the shape back towards the neutral's edge flow and detail.",
         };
         widgets::hint(ui, words);
-        widgets::slider(ui, "Radius", &mut self.radius_mm, 1.0..=50.0, " mm");
+        widgets::slider(ui, "Radius", &mut self.radius, 0.5..=25.0, "% of the head");
         widgets::slider(ui, "Strength", &mut self.strength, 0.0..=1.0, "");
         let can_mirror = self.seams.get(desk).is_none_or(|seams| seams.has_symmetry());
         ui.add_enabled(can_mirror, egui::Checkbox::new(&mut self.is_symmetric, "Symmetry"))
@@ -130,7 +130,7 @@ impl Brushes {
         let (verb, shape) = (if self.relaxes { "relax" } else { "bandage" }, self.shape(desk));
         let name = shape.map_or("the neutral", |shape| &rig.shapes[shape].name);
         view.hint(format!("Drag on the skin to {verb} {name}. Alt orbits."));
-        let radius = self.radius_mm as f32 / 1e3;
+        let radius = sculptor.reach(self.radius);
         if let Some(trail) = Trail::begin(view, radius) {
             let shown = trail.points.clone();
             self.stroking = Some(Stroking { rig: Same(rig.clone()), trail, shown });

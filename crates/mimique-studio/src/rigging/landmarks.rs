@@ -31,6 +31,12 @@ fn middle(side: usize) -> Vec3 {
     Vec3::X * SHOWN * if side == TEMPLATE { -ASIDE } else { ASIDE }
 }
 
+/// The box round both heads on the stage.
+pub(super) fn both_heads() -> Bounds {
+    let reach = Vec3::new(ASIDE + 0.4, 0.55, 0.4) * SHOWN;
+    Bounds { min: -reach, max: reach }
+}
+
 /// Puts the template on the left and the head on the right, or else leaves the open rig at rest.
 pub(super) fn stage(desk: &Desk, stage: &mut Stage) {
     let sides = &desk.work().rigging.sides;
@@ -49,8 +55,7 @@ pub(super) fn stage(desk: &Desk, stage: &mut Stage) {
     if stage.shading == Shading::Error || stage.shading == Shading::Skin && has_fur {
         stage.shading = Shading::Clay;
     }
-    let reach = Vec3::new(ASIDE + 0.4, 0.55, 0.4) * SHOWN;
-    (stage.bodies, stage.focus) = (bodies, Bounds { min: -reach, max: reach });
+    (stage.bodies, stage.focus) = (bodies, both_heads());
 }
 
 /// One name, with its place on each head and whether the user put it there.
@@ -198,13 +203,16 @@ impl Pairer {
         }
         let hovered = view.hover().and_then(|at| handle_at(view, at, handles.iter().copied()));
         for &((pair, _, is_own), point) in &handles {
-            let is_named = self.chosen.as_ref() == Some(&pair.name)
+            let is_lit = self.chosen.as_ref() == Some(&pair.name)
                 || hovered.is_some_and(|hovered| hovered.0.name == pair.name);
             match is_own {
-                _ if is_named => view.dot(point, Color32::WHITE, &pair.name),
+                _ if is_lit => view.dot(point, Color32::WHITE, ""),
                 true => view.dot(point, ACCENT, ""),
                 false => speck(view, point),
             }
+        }
+        if let Some(((pair, ..), at)) = hovered.zip(view.hover()) {
+            view.caption(at - egui::vec2(0.0, 14.0), Align2::CENTER_BOTTOM, &pair.name);
         }
         for (side, title) in ["Template", "Head"].into_iter().enumerate() {
             if let Some(at) = view.project(middle(side) + Vec3::Y * 0.68 * SHOWN) {
@@ -243,11 +251,14 @@ impl Pairer {
             self.chosen = (1..).map(|number| format!("pair {number}")).find(is_free);
         }
         let Some(name) = self.chosen.clone() else { return };
+        // A file holds two of the weights, and must give back this very point.
+        let SurfacePoint { vertices, weights: [_, u, v] } = hit.point;
+        let point = SurfacePoint::on_triangle(vertices, u, v);
         let pairs = desk.edit("place a landmark").rigging.pairs.edit();
         let section = if hit.body == TEMPLATE { &mut pairs.source } else { &mut pairs.target };
         match section.iter_mut().find(|mark| mark.0 == name) {
-            Some(mark) => mark.1 = hit.point,
-            None => section.push((name, hit.point)),
+            Some(mark) => mark.1 = point,
+            None => section.push((name, point)),
         }
     }
 }

@@ -86,6 +86,7 @@ fn choose(desk: &mut Desk, index: usize, path: Option<PathBuf>) {
             }
         });
         desk.change(["choose a template", "choose a head"][index], change);
+        desk.look_at(super::landmarks::both_heads(), Some(glam::Vec3::Z));
     });
 }
 

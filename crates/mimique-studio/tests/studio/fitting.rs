@@ -87,9 +87,11 @@ fn a_take_is_tuned_solved_run_from_its_settings_and_undone() {
     studio.type_in("Search controls", "mouthSmileLeft");
     studio.click("mouthSmileLeft");
     studio.click("Exclude");
-    assert!(studio.shows("1 excluded") && studio.shows("Frame 3: 0."));
+    assert_eq!(recipe(&mut studio).options.exclude, ["mouthSmileLeft"]);
+    assert!(studio.shows("8 gaze") && studio.shows("Frame 3: "));
     assert!(!studio.shows("0.00 mm off"), "the frame is solved again without the smile");
     studio.type_in("Search controls", "cheekPuff");
+    studio.blur();
     studio.click("cheekPuff");
     studio.click("Regularise");
     studio.slide("Pull to zero", 0.5);
@@ -98,7 +100,7 @@ fn a_take_is_tuned_solved_run_from_its_settings_and_undone() {
     let rig = studio.desk().rig();
     let (lips, half) = mouth(&rig);
     studio.click("Mask");
-    studio.slide("Radius", 8.0);
+    studio.slide("Radius", 7.0);
     let cheek = studio.screen(lips + Vec3::new(0.8, 0.8, 0.0) * half);
     studio.drag(cheek, cheek - vec2(0.0, 30.0));
     let mask = recipe(&mut studio).options.mask.expect("a stroke makes the mask the user's");

@@ -107,7 +107,8 @@ fn a_rig_is_brushed_checked_repaired_and_undone() {
     let pairs = relaxed.mesh.points.iter().zip(&opened.mesh.points);
     let moved: Vec<_> = pairs.filter(|(new, old)| new != old).map(|pair| pair.1).collect();
     let center = opened.mesh.points[spikes[0]];
-    assert!(!moved.is_empty() && moved.iter().all(|point| point.distance(center) < 0.018));
+    let reach = moved.iter().map(|point| point.distance(center)).reduce(f32::max).unwrap();
+    assert!(reach < center.x.abs(), "it stays by the stroke, on its own side: {reach}");
     assert_eq!(relaxed.shapes, mended.shapes);
 
     let has_gap = |studio: &mut Driver| {

@@ -55,6 +55,7 @@ pub fn shape_pose(rig: &Rig, shape: Option<usize>) -> Vec<f64> {
 /// What brushes need to know of a mesh. It serves until the polygons change.
 #[derive(Clone, Debug)]
 pub struct Sculptor {
+    head_size: f32,
     weld: Vec<u32>,
     adjacency: Adjacency,
     twins: Option<Vec<Option<SurfacePoint>>>,
@@ -65,7 +66,12 @@ impl Sculptor {
     pub fn new(rig: &Rig) -> Self {
         let weld = rig.weld_map();
         let adjacency = Adjacency::new(weld.len(), &rig.mesh.polygons, Some(&weld));
-        Self { weld, adjacency, twins: mirror_points(rig) }
+        Self { head_size: rig.head_size(), weld, adjacency, twins: mirror_points(rig) }
+    }
+
+    /// So many `percent` of the head's size, in metres.
+    pub fn reach(&self, percent: f64) -> f32 {
+        self.head_size * percent as f32 / 100.0
     }
 
     /// Whether the head is symmetric enough for strokes to be mirrored.
@@ -82,7 +88,7 @@ impl Sculptor {
     /// Raises `mask` to 1 under `dab` on the posed `points`, fading over its outer half.
     pub fn dab(&self, points: &[Vec3], dab: Dab, mask: &mut [f32]) {
         let center = dab.at.position(points);
-        let weight = |point: Vec3| ramp(point.distance(center) / dab.radius, 1.0, 0.5);
+        let weight = |point: Vec3| ramp(1.0, 0.5, point.distance(center) / dab.radius);
         let mut is_reached = vec![dab.goes_through; points.len()];
         let mut open = dab.at.vertices.map(|vertex| self.weld[vertex as usize]).to_vec();
         while let Some(vertex) = open.pop().map(|vertex| vertex as usize) {
