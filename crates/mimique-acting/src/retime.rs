@@ -4,7 +4,7 @@
 //! emotion stays, so it needn't be known, and the lips are then shut as in a whole performance.
 
 use mimique_core::{Result, Warnings};
-use mimique_rig::{Clip, Curve, Interval, Key, Owner, Span};
+use mimique_rig::{Curve, Interval, Key, Owner, Span};
 use mimique_speech::{Phone, TimedPhone, Timing};
 
 use crate::delivery::Delivery;
@@ -45,48 +45,56 @@ fn cropped(phones: &[Interval], window: Span) -> Timing {
     Timing { phones: inside.map(timed).collect(), words: Vec::new() }
 }
 
-/// Puts `keys` in place of those that `curve` has in their time, and leaves its shape elsewhere.
-fn splice(curve: &mut Curve, mut keys: Vec<Key>) {
+/// `curve` with `keys` in place of those that it has in their time, and its own shape elsewhere.
+fn spliced(curve: &Curve, mut keys: Vec<Key>) -> Curve {
     const STEP: f64 = 1e-6;
-    let [first, .., last] = &mut keys[..] else { return };
+    let [first, .., last] = &mut keys[..] else { return curve.clone() };
     let slope = |from: f64| (curve.value_at(from + STEP) - curve.value_at(from)) / STEP;
     (first.slope_in, last.slope_out) = (slope(first.time - STEP), slope(last.time));
     let start = curve.keys.partition_point(|key| key.time < first.time - STEP);
     let end = curve.keys.partition_point(|key| key.time <= last.time + STEP);
-    curve.keys.splice(start..end, keys);
+    Curve::new(&curve.name, [&curve.keys[..start], &keys, &curve.keys[end..]].concat())
 }
 
 impl Actor {
-    /// Changes the mouth of `clip`, which was made for the phones `before`, to suit its own.
+    /// The curves that change, or are added, if `curves` for the phones `before` get those `after`.
     ///
-    /// Only the analysis's curves change, and only near the phones that differ.
-    pub fn retime(&self, clip: &mut Clip, before: &[Interval], options: &Options) -> Result<()> {
+    /// Only the analysis's curves of the mouth do, and only near the phones that differ.
+    pub fn retime(
+        &self,
+        curves: &[&Curve],
+        [before, after]: [&[Interval]; 2],
+        options: &Options,
+    ) -> Result<Vec<Curve>> {
         options.validate()?;
-        let Some(edit) = difference(before, &clip.phones) else { return Ok(()) };
+        let Some(edit) = difference(before, after) else { return Ok(Vec::new()) };
+        let ends = curves.iter().filter_map(|curve| Some(curve.keys.last()?.time));
+        let duration = ends.chain(after.last().map(|phone| phone.span.end)).fold(0.0, f64::max);
+        let named = |name: &str| curves.iter().find(|curve| curve.name == name);
         let margin = REACH + FADE + options.offset.abs();
         let (from, to) = (edit.start - margin, edit.end + margin);
         let origin = options.rate.time(((from - CONTEXT) * options.rate.fps()) as usize);
-        let window = Span { start: origin, end: (to + CONTEXT).min(clip.duration()).max(origin) };
+        let window = Span { start: origin, end: (to + CONTEXT).min(duration).max(origin) };
         let grid = Grid::new(options.rate, window.end - origin)?;
         let samples = grid.between(from - origin, to - origin);
         if samples.len() < 2 {
-            return Ok(());
+            return Ok(Vec::new());
         }
 
         let (controls, ignored) = (&self.controls, &mut Warnings::new());
         let count = controls.all.len();
         let mut base = Stage::new(grid, count);
         let (kept, ours): (Vec<_>, Vec<_>) =
-            clip.curves.iter().partition(|curve| curve.owner == Owner::Artist);
+            curves.iter().copied().partition(|curve| curve.owner == Owner::Artist);
         let is_driven = self.give_way(&ours, origin, &mut base);
         let mut is_fixed = self.give_way(&kept, origin, &mut base);
         for (number, control) in controls.all.iter().enumerate() {
-            is_fixed[number] |= is_driven[number] && clip.curve(&control.name).is_none();
+            is_fixed[number] |= is_driven[number] && named(&control.name).is_none();
         }
 
         let mut stage = Stage { grid, tracks: base.tracks.clone() };
         let mut contacts = Vec::new();
-        for (phones, sign) in [(before, -1.0), (&clip.phones[..], 1.0)] {
+        for (phones, sign) in [(before, -1.0), (after, 1.0)] {
             let timing = cropped(phones, window);
             let line = Line::new("", &timing);
             line.validate()?;
@@ -120,6 +128,7 @@ impl Actor {
         }
         let (start, last) = (time(samples.start), samples.len() - 1);
         let ends: Vec<_> = (0..count).map(|c| [0, last].map(|at| patch.value(c, at))).collect();
+        let mut changed = Vec::new();
         for mut new in self.curves(patch, &room[samples], &is_fixed, options.tolerance as f32) {
             let Some(number) = controls.all.iter().position(|c| c.name == new.name) else {
                 continue;
@@ -129,11 +138,11 @@ impl Actor {
             for (key, value) in [0, new.keys.len() - 1].into_iter().zip(ends[number]) {
                 new.keys[key].value = controls.all[number].default + f64::from(value);
             }
-            match clip.curves.iter_mut().find(|curve| curve.name == new.name) {
-                Some(curve) => splice(curve, new.keys),
-                None => clip.curves.push(new),
-            }
+            changed.push(match named(&new.name) {
+                Some(curve) => spliced(curve, new.keys),
+                None => new,
+            });
         }
-        Ok(())
+        Ok(changed)
     }
 }

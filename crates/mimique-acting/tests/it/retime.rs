@@ -1,8 +1,17 @@
 //! Edits of a finished performance's phones.
 
-use mimique_rig::{Clip, Curve, Owner};
+use mimique_acting::{Actor, Options};
+use mimique_rig::{Clip, Curve, Interval, Owner};
 
 use crate::support::*;
+
+fn retime(actor: &Actor, clip: &mut Clip, before: &[Interval], options: &Options) {
+    let curves: Vec<_> = clip.curves.iter().collect();
+    for new in actor.retime(&curves, [before, &clip.phones], options).unwrap() {
+        let index = clip.curves.iter().position(|curve| curve.name == new.name).unwrap();
+        clip.curves[index] = new;
+    }
+}
 
 #[test]
 fn a_retimed_line_shuts_its_lips_anew_and_is_as_it_was_elsewhere() {
@@ -18,7 +27,7 @@ fn a_retimed_line_shuts_its_lips_anew_and_is_as_it_was_elsewhere() {
             let (start, end) = (clip.phones[index].span.start, clip.phones[index].span.end + 0.02);
             clip.phones[index].label = "M".into();
             (clip.phones[index].span.end, clip.phones[index + 1].span.start) = (end, end);
-            actor.retime(&mut clip, &before.phones, &options).unwrap();
+            retime(&actor, &mut clip, &before.phones, &options);
             clip.validate().unwrap();
 
             let far = start - 0.61..before.phones[index + 1].span.end + 0.61;
@@ -48,11 +57,11 @@ fn retiming_comes_near_a_new_performance_and_leaves_the_artists_curves() {
     let mut clip = old.clone();
     clip.phones.clone_from(&new.phones);
     let mut owned = clip.clone();
-    ARKIT.retime(&mut clip, &old.phones, &options).unwrap();
+    retime(&ARKIT, &mut clip, &old.phones, &options);
     assert!(apart(&clip) < 0.3 * apart(&old), "{} of {}", apart(&clip), apart(&old));
 
     owned.curves.iter_mut().for_each(|curve| curve.owner = Owner::Artist);
     let curves = owned.curves.clone();
-    ARKIT.retime(&mut owned, &old.phones, &options).unwrap();
+    retime(&ARKIT, &mut owned, &old.phones, &options);
     assert_eq!(owned.curves, curves);
 }

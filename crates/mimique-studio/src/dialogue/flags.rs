@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub(super) const FILES: [(&str, &str, &[&str]); 3] = [
     ("Lexicon", "--lexicon", &[]),
     ("Emotions", "--emotions", &[]),
-    ("Phoneme map", "--phoneme-map", &["toml"]),
+    ("Phonemes", "--phoneme-map", &["toml"]),
 ];
 
 /// A dial: its label, its flag, and the range of its slider.

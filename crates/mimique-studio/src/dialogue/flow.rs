@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use mimique_core::Result;
-use mimique_jobs::session::speech::{self, Column, Script, ScriptLine};
+use mimique_jobs::session::speech::{Column, Script, ScriptLine};
 
 use super::{Open, Shown, booking, folded, line_on_show};
 use crate::desk::Desk;
 use crate::doc::Doc;
+use crate::files::read_sound;
 use crate::performance::Performance;
 use crate::tasks::Task;
 use crate::widgets::count;
@@ -130,7 +130,7 @@ pub(super) struct Flow {
     /// The line that was last rehearsed, and while that goes on its task.
     rehearsing: Option<(Arc<ScriptLine>, Option<Task<()>>)>,
     /// The sound that was last asked for, and its task. One that failed is not asked for again.
-    sounding: Option<(PathBuf, Option<Task<Sound>>)>,
+    sounding: Option<(PathBuf, Option<Task<Arc<Sound>>>)>,
     /// The script in which stale lines were last looked for, so that a cancelled job stays so.
     checked: Option<Script>,
 }
@@ -214,16 +214,12 @@ impl Flow {
         self.sounding.take_if(|sounding| sounding.0 != path);
         let (_, task) = self.sounding.get_or_insert_with(|| {
             let file = path.clone();
-            let read = move |_: &mut _| -> Result<Sound> {
-                let speech::Sound { samples, rate } = speech::Sound::read(&file)?;
-                Ok(Sound { samples: samples.into(), rate, path: Some(file) })
-            };
-            (path, Some(desk.quietly(read)))
+            (path, Some(desk.quietly(move |_| read_sound(file))))
         });
         let Some((result, _)) = task.as_ref().and_then(Task::poll) else { return };
         *task = None;
         match result {
-            Ok(sound) => desk.amend().sound = Some(Arc::new(sound)),
+            Ok(sound) => desk.amend().sound = Some(sound),
             Err(error) => desk.note(format!("The line is silent: {error}")),
         }
     }

@@ -9,6 +9,7 @@ use mimique_rig::{Clip, Owner};
 
 use super::{booking, flow, line_on_show};
 use crate::desk::Desk;
+use crate::performance::Performance;
 use crate::work::{Work, stem_of};
 
 /// A line of up to this many seconds is acted anew at each step of a drag.
@@ -26,25 +27,41 @@ pub(super) fn speaker(desk: &Desk) -> Result<Arc<Speaker>> {
     booking(desk.work()).speaker(&mut runner)
 }
 
-/// Makes the open clip `base` with its phones edited, and its lips moved to suit. Tells whether
-/// that worked.
+/// `base` with the phones of `tracks`, and its lips moved to suit.
+fn followed(desk: &Desk, base: &Performance, tracks: Clip) -> Result<Performance> {
+    let mut edited = base.clone();
+    if tracks.phones == base.tracks.phones {
+        return Ok(edited);
+    }
+    edited.tracks = Arc::new(tracks);
+    if let Some(rehearsal) = rehearsal(desk.work()).filter(|_| base.duration() <= SHORT) {
+        edited.replace(rehearsal.perform(&edited.to_clip(), &mut Warnings::new())?);
+        return Ok(edited);
+    }
+    let curves: Vec<_> = base.curves.iter().map(Arc::as_ref).collect();
+    for curve in speaker(desk)?.retime(&curves, &base.tracks.phones, &edited.tracks)? {
+        match edited.find(&curve.name) {
+            Some(index) => edited.curves[index] = Arc::new(curve),
+            None => edited.curves.push(Arc::new(curve)),
+        }
+    }
+    Ok(edited)
+}
+
+/// Makes the open clip `base` with an edit of its phones, and tells whether that worked.
 pub(super) fn edit(
     desk: &mut Desk,
     label: &str,
-    base: &Clip,
+    base: &Performance,
     edit: impl FnOnce(&mut Clip),
 ) -> bool {
-    let mut clip = base.clone();
-    edit(&mut clip);
-    if clip.phones == desk.work().clip.tracks.phones {
+    let mut tracks = Clip::clone(&base.tracks);
+    edit(&mut tracks);
+    if tracks.phones == desk.work().clip.tracks.phones {
         return true;
     }
-    let moved = match rehearsal(desk.work()).filter(|_| desk.work().clip.duration() <= SHORT) {
-        _ if clip.phones == base.phones => Ok(clip),
-        Some(rehearsal) => rehearsal.perform(&clip, &mut Warnings::new()),
-        None => speaker(desk).and_then(|it| it.retime(&mut clip, &base.phones)).map(|()| clip),
-    };
-    desk.or_fail(moved).map(|clip| desk.edit(label).clip.edit().replace(clip)).is_some()
+    let edited = followed(desk, base, tracks);
+    desk.or_fail(edited).map(|edited| desk.edit(label).clip.set(edited)).is_some()
 }
 
 /// Ends an edit. A long line, of which only a stretch was redone, is then acted whole.
@@ -56,7 +73,7 @@ pub(super) fn settle(desk: &mut Desk) {
 
 /// Makes one whole edit of the open clip's phones.
 pub(super) fn edit_once(desk: &mut Desk, label: &str, change: impl FnOnce(&mut Clip)) {
-    let base = desk.work().clip.to_clip();
+    let base = desk.work().clip.shared();
     if edit(desk, label, &base, change) {
         settle(desk);
     }

@@ -1,7 +1,8 @@
 //! The left panel: the script's lines, and the ways to add to them.
 
+use egui::style::ScrollAnimation;
 use egui::{
-    Align2, Color32, Key, Response, RichText, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2,
+    Align2, Color32, Key, Rect, Response, RichText, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2,
 };
 use mimique_jobs::session::speech::{Script, ScriptLine};
 
@@ -178,7 +179,8 @@ impl List {
             if let Some(place) = place {
                 let down = (place as f32 - rows.start as f32) * (HEIGHT + GAP);
                 let corner = ui.max_rect().left_top() + vec2(0.0, down);
-                ui.scroll_to_rect(egui::Rect::from_min_size(corner, vec2(1.0, HEIGHT)), None);
+                let row = Rect::from_min_size(corner, vec2(1.0, HEIGHT));
+                ui.scroll_to_rect_animation(row, None, ScrollAnimation::none());
             }
             for &index in &self.order[rows] {
                 if row(ui, &script.lines()[index], index == wanted).clicked() {

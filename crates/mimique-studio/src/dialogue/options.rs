@@ -55,6 +55,7 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk, open: &Open) {
         let mut flags = desk.work().dialogue.flags.clone();
         widgets::field(ui, "Language", |ui| {
             ui.add(TextEdit::singleline(&mut flags.language).hint_text("en"))
+                .accessible_name("Language")
         });
         widgets::field(ui, "Script's seed", |ui| {
             ui.add(DragValue::new(&mut flags.seed).speed(0.1))

@@ -56,8 +56,7 @@ fn is_unsaved(driver: &mut Driver) -> bool {
 }
 
 fn in_phones(driver: &Driver, time: f64) -> Pos2 {
-    let axis = driver.harness.state().timeline.axis().unwrap();
-    Pos2::new(axis.x(time), driver.rect("Phones").center().y)
+    driver.harness.state().timeline.among_phones(time).unwrap()
 }
 
 /// The place of the first `label` among the phones.
@@ -65,7 +64,7 @@ fn phone(driver: &mut Driver, label: &str) -> usize {
     clip(driver).phones.iter().position(|phone| phone.label == label).unwrap()
 }
 
-/// Starts the vowel of "apart" 50 ms later, and gives its place and its new start.
+/// Starts the vowel after the first P 50 ms later, and gives its place and its new start.
 fn hold_the_p(driver: &mut Driver) -> (usize, f64) {
     let index = phone(driver, "P") + 1;
     let start = clip(driver).phones[index].span.start;
@@ -214,7 +213,7 @@ fn lines_are_made_from_a_recording_and_from_text_alone_and_recovered() {
     driver.click("Add recording…");
     driver.choose(folder.path().join("arctic_a0001.wav"));
     assert_eq!(clip(&mut driver).words[0].label, "author");
-    driver.type_in("Type a new line, then Enter", "We keep apart.");
+    driver.type_in("Type a new line, then Enter", "Here we part.");
     driver.press(Modifiers::NONE, Key::Enter);
     assert!(driver.shows("Synthetic voice") && driver.desk().work().sound.is_some());
     hold_the_p(&mut driver);
@@ -233,7 +232,7 @@ fn lines_are_made_from_a_recording_and_from_text_alone_and_recovered() {
     assert!(!is_unsaved(&mut driver));
     assert_eq!(
         fs::read_to_string(&script).unwrap(),
-        "id,audio,text,emotion,seed,locked\narctic_a0001,arctic_a0001.wav,,,,\nline_001,,We keep apart.,,,\n"
+        "id,audio,text,emotion,seed,locked\narctic_a0001,arctic_a0001.wav,,,,\nline_001,,Here we part.,,,\n"
     );
     assert_eq!(speak(&script, false), [LineState::Unchanged; 2]);
     speak(&script, true);

@@ -37,6 +37,8 @@ pub struct Performance {
 pub struct Rehearsal {
     pub(super) line: Line,
     pub(super) hearing: Hearing,
+    /// What hearing it warned of.
+    pub(super) warnings: Warnings,
     pub(super) role: Arc<Role>,
     pub(super) emotions: Arc<Emotions>,
     pub(super) acting: ActingOptions,

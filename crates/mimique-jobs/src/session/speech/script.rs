@@ -106,7 +106,9 @@ impl Script {
         let clips = clips.map_or_else(|| find_clips(&path, &lines), resolve);
         let mut failures = Vec::new();
         for (line, (_, has_strays)) in lines.iter_mut().zip(&rows) {
-            failures.push(line.flaw.take_if(|_| !has_strays));
+            let audio = line.audio.as_ref().filter(|_| line.flaw.is_none());
+            let missing = audio.and_then(|file| Some(Error::io(file, &file.metadata().err()?)));
+            failures.push(line.flaw.take_if(|_| !has_strays).or(missing));
         }
         let mut guard = Guard::default();
         guard.protect(lines.iter().flat_map(Line::inputs).chain([&*path]));
@@ -279,19 +281,21 @@ impl Script {
             old.is_none_or(|old| !line.has_clip_of(old))
         };
         let clips = changes.iter().filter(is_new);
-        let clips: Vec<_> =
-            clips.filter_map(|(line, _)| Some((file_of(&line.id), line.performance()?))).collect();
+        let clips: Vec<_> = clips
+            .filter_map(|(line, _)| Some((file_of(&line.id), line.performance()?, line.is_stale())))
+            .collect();
         let ledger = Ledger::open(&self.clips)?;
         let taken = clips.iter().map(|clip| self.clips.join(&clip.0)).find(|path| path.exists());
         if let Some(path) = taken.filter(|_| saved.is_none()) {
             let advice = "save the new script in another folder";
             return Err(Error::input("another script's clip has this name", advice).in_file(path));
         }
-        for (file, made) in clips {
+        for (file, made, is_stale) in clips {
             ledger.forget(&file)?;
             made.write(&self.clips.join(&file), warnings)?;
             if let Some(heard) = made.heard.clone() {
-                ledger.add(Entry { file, inputs: made.inputs.clone(), heard })?;
+                let inputs = if is_stale { String::new() } else { made.inputs.clone() };
+                ledger.add(Entry { file, inputs, heard })?;
             }
         }
         ledger.close()?;

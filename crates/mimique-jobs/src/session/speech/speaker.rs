@@ -125,11 +125,19 @@ impl Speaker {
     ) -> Result<Performance> {
         let voice = (!line.is_recorded()).then(voice_file).transpose()?;
         let voiced = voice.as_deref().unwrap_or(Path::new(""));
-        let hearing = ears.hear(line, ears.shelf.read(line)?, voiced, progress, warnings)?;
+        let mut own = Warnings::new();
+        let hearing = ears.hear(line, ears.shelf.read(line)?, voiced, progress, &mut own)?;
+        warnings.absorb(own.clone(), None);
         let (heard, emotions) = (hearing.heard.clone(), self.emotions.clone());
         let voice = voice.filter(|_| heard.placeholder);
-        let rehearsal =
-            Rehearsal { line: line.clone(), hearing, role, emotions, acting: self.acting.clone() };
+        let rehearsal = Rehearsal {
+            line: line.clone(),
+            hearing,
+            warnings: own,
+            role,
+            emotions,
+            acting: self.acting.clone(),
+        };
         let mut clip = rehearsal.perform(edited, warnings)?;
         clip.audio = voice.as_deref().or(line.audio.as_deref()).map(absolute);
         Ok(Performance {
@@ -231,6 +239,13 @@ impl Speaker {
             Some(earlier) => Some(earlier.clone()),
             None => script.read_clip(row, warnings)?,
         };
+        if let Some(same) = earlier.as_ref().filter(|earlier| earlier.inputs == inputs)
+            && let Some(rehearsal) = same.rehearsal()
+        {
+            warnings.absorb(rehearsal.warnings.clone(), None);
+            let clip = Arc::new(rehearsal.perform(&same.clip, warnings)?);
+            return Ok(Some(Performance { clip, is_edited: false, ..same.clone() }));
+        }
         let edited = earlier.as_ref().map(|earlier| earlier.clip.clone()).unwrap_or_default();
         let role = tools.1.role(line)?.clone();
         let made = self.make(&tools.0, role, line, &edited, progress, warnings)?;
@@ -250,11 +265,11 @@ impl Speaker {
         Ok(Some(made))
     }
 
-    /// The actor whose controls have the names of most of `clip`'s curves, and options to suit it.
-    fn actor_of(&self, clip: &Clip) -> Result<(&Actor, ActingOptions)> {
+    /// The actor whose controls have the names of most of `curves`, and options to suit `clip`.
+    fn actor_of(&self, curves: &[&Curve], clip: &Clip) -> Result<(&Actor, ActingOptions)> {
         let mut options = self.acting.clone();
         options.rate = clip.rate.unwrap_or(options.rate);
-        let names = || clip.curves.iter().map(|curve| &*curve.name);
+        let names = || curves.iter().map(|curve| &*curve.name);
         let own = names().filter(|name| self.role.actor.has_control(name)).count();
         if own >= names().filter(|name| ARKIT.contains(name)).count() {
             return Ok((&self.role.actor, options));
@@ -263,12 +278,16 @@ impl Speaker {
         Ok((arkit.as_ref().map_err(Clone::clone)?, options))
     }
 
-    /// Moves the lips of `clip`, which was made for the phones `before`, to suit its own.
-    ///
-    /// It needs no script or sound, and takes the same time in a clip of any length.
-    pub fn retime(&self, clip: &mut Clip, before: &[Interval]) -> Result<()> {
-        let (actor, options) = self.actor_of(clip)?;
-        actor.retime(clip, before, &options)
+    /// Those of `curves`, which were made for the phones `before`, that change to suit the phones
+    /// of `after`. It needs no script or sound, and redoes only the stretch round the edit.
+    pub fn retime(
+        &self,
+        curves: &[&Curve],
+        before: &[Interval],
+        after: &Clip,
+    ) -> Result<Vec<Curve>> {
+        let (actor, options) = self.actor_of(curves, after)?;
+        actor.retime(curves, [before, &after.phones], &options)
     }
 
     /// The curve `name` of a neutral performance of `clip`'s phones, for a clip with no script.
@@ -277,7 +296,7 @@ impl Speaker {
             TimedPhone::new(Phone::named(label).unwrap_or(Phone::SIL), span.start, span.end)
         };
         let timing = Timing { phones: clip.phones.iter().map(timed).collect(), words: Vec::new() };
-        let (actor, options) = self.actor_of(clip)?;
+        let (actor, options) = self.actor_of(&clip.curves.iter().collect::<Vec<_>>(), clip)?;
         let line = mimique_acting::Line::new(id, &timing);
         let made = actor.perform(&line, &self.emotions, &options, &mut Warnings::new())?;
         Ok(made.curves.into_iter().find(|curve| curve.name == name))

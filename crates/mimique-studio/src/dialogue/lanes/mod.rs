@@ -20,14 +20,16 @@ const PHONES: f32 = 23.0;
 pub struct Lanes {
     sound: sound::Picture,
     phones: phones::Lane,
+    middle_of_phones: Option<f32>,
 }
 
 /// Whether there is a sound, a row of words and a row of phones.
 fn present(desk: &Desk) -> [bool; 3] {
     let (work, tracks) = (desk.work(), &desk.work().clip.tracks);
-    // A line's sound comes a moment after its clip, and the lanes mustn't jump when it does.
-    let is_coming = super::line_on_show(work).is_some() && tracks.audio.is_some();
-    [work.sound.is_some() || is_coming, !tracks.words.is_empty(), !tracks.phones.is_empty()]
+    // The viewport mustn't jump as a script's lines, with and without these, come and go.
+    let is_line = work.dialogue.open.as_ref().is_some_and(|open| open.shows(&work.clip));
+    let has = [work.sound.is_some(), !tracks.words.is_empty(), !tracks.phones.is_empty()];
+    has.map(|has| has || is_line)
 }
 
 impl Lanes {
@@ -35,6 +37,11 @@ impl Lanes {
     pub fn height(&self, desk: &Desk) -> f32 {
         let heights = [WAVEFORM + SPECTROGRAM, WORDS, PHONES].into_iter().zip(present(desk));
         heights.filter(|lane| lane.1).map(|lane| lane.0).sum()
+    }
+
+    /// The height on the screen at which the phones were last drawn.
+    pub fn middle_of_phones(&self) -> Option<f32> {
+        self.middle_of_phones
     }
 
     /// Draws them, and handles the pointer in them.
@@ -62,6 +69,7 @@ impl Lanes {
         }
         if has_phones {
             let response = axis.lane(ui, "Phones", PHONES, Sense::CLICK | Sense::DRAG);
+            self.middle_of_phones = Some(response.rect.center().y);
             self.phones.show(ui, desk, axis, &response, above);
         }
     }

@@ -1,6 +1,6 @@
 //! The lane of phones, whose boundaries are dragged and which are clicked to be changed.
 
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 
 use egui::{CursorIcon, PointerButton, Pos2, Rect, Response, Role, Sense, Ui, WidgetInfo};
 use mimique_jobs::session::speech::phones;
@@ -26,8 +26,10 @@ struct Drag {
     index: usize,
     /// The seconds from the pointer to the boundary.
     offset: f64,
+    /// The time that was last asked for.
+    time: f64,
     /// The clip as it was, from which every step starts.
-    base: Clip,
+    base: Arc<Performance>,
 }
 
 #[derive(Default)]
@@ -98,7 +100,7 @@ impl Lane {
     }
 
     fn warm(&mut self, desk: &Desk, lane: &Response) {
-        let rig = std::sync::Arc::downgrade(desk.work().rig());
+        let rig = Arc::downgrade(desk.work().rig());
         if lane.hovered() && self.warmed.as_ref().is_none_or(|warmed| !warmed.0.ptr_eq(&rig)) {
             let booking = booking(desk.work());
             self.warmed =
@@ -114,16 +116,19 @@ impl Lane {
             self.drag = boundary_at(&clip.tracks.phones, axis, origin).map(|index| Drag {
                 index,
                 offset: clip.tracks.phones[index].span.start - axis.time(origin.x),
-                base: clip.to_clip(),
+                time: f64::NAN,
+                base: clip.shared(),
             });
             if let Some(drag) = &self.drag {
-                bring_playhead(desk, drag.base.phones[drag.index].span.start, NEAR);
+                bring_playhead(desk, drag.base.tracks.phones[drag.index].span.start, NEAR);
             }
         }
         let at = lane.interact_pointer_pos().filter(|_| lane.dragged_by(PointerButton::Primary));
-        match (&self.drag, at.map(|at| axis.time(at.x))) {
-            (Some(Drag { index, offset, base }), Some(time)) => {
-                let edit = |clip: &mut Clip| phones::move_boundary(clip, *index, time + offset);
+        match (&mut self.drag, at.map(|at| axis.time(at.x))) {
+            (Some(drag), Some(time)) if drag.time == time => {}
+            (Some(Drag { index, offset, base, time: last }), Some(time)) => {
+                *last = time;
+                let edit = |clip: &mut Clip| phones::move_boundary(clip, *index, time + *offset);
                 if !lips::edit(desk, "move a phone's boundary", base, edit) {
                     self.drag = None;
                 }

@@ -1,6 +1,6 @@
 //! Words and phones as boxes.
 
-use egui::{Color32, Painter, Rect};
+use egui::{Color32, FontId, Painter, Rect};
 use mimique_rig::Interval;
 
 use crate::theme::{self, RAISED, TEXT};
@@ -44,11 +44,13 @@ pub(super) fn draw(painter: &Painter, block: &Block, label: &str, (fill, ink): (
     let rect = block.rect.with_max_x((block.rect.right() - 1.0).max(block.rect.left() + 1.0));
     painter.rect_filled(rect, if rect.width() > 12.0 { 3 } else { 0 }, fill);
     let seen = rect.intersect(painter.clip_rect());
-    if block.is_alone && seen.width() > 4.5 * label.chars().count() as f32 + 2.0 {
-        let galley = painter.layout_no_wrap(label.into(), theme::small(), ink);
-        if galley.size().x <= seen.width() + 1.0 {
-            painter.galley(seen.center() - galley.size() / 2.0, galley, ink);
-        }
+    if !block.is_alone || seen.width() < 3.5 * label.chars().count() as f32 + 2.0 {
+        return;
+    }
+    let sizes = [theme::small(), FontId::proportional(9.0)].into_iter();
+    let mut galleys = sizes.map(|font| painter.layout_no_wrap(label.into(), font, ink));
+    if let Some(galley) = galleys.find(|galley| galley.size().x <= seen.width()) {
+        painter.galley(seen.center() - galley.size() / 2.0, galley, ink);
     }
 }
 
