@@ -105,6 +105,7 @@ def main() -> int:
         frames_row("A frame of playback", long["play"], 4),
         frames_row("A frame of zooming the timeline", long["zoom"], 4),
         frames_row("A step of dragging a key", long["drag_key"], 16),
+        frames_row("A step of dragging a phone's edge", long["drag_phone"], 16),
         frames_row("A step of dragging skin", long["drag_skin"], 16),
         frames_row("The same on a muscle rig", muscles["drag_skin"], 16),
     ]

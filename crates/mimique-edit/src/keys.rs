@@ -119,6 +119,36 @@ pub fn remove(curve: &mut Curve, chosen: &[usize]) {
     }
 }
 
+/// Removes as many of `chosen` keys as it can while the curve stays within `tolerance` of every one
+/// of them, and gives the new indices of those that are left. They get smooth slopes.
+pub fn thin(curve: &mut Curve, chosen: &[usize], tolerance: f64) -> Vec<usize> {
+    let old = std::mem::take(&mut curve.keys);
+    let mut is_kept = vec![true; old.len()];
+    let mut new = Curve::new("", old.clone());
+    for run in chosen.chunk_by(|a, b| a + 1 == *b).filter(|run| run.len() > 2) {
+        let (first, last) = (run[0], run[run.len() - 1]);
+        set_slopes(&mut new, run, Slopes::Smooth);
+        (new.keys[first].slope_in, new.keys[last].slope_out) =
+            (old[first].slope_in, old[last].slope_out);
+        is_kept[first + 1..last].fill(false);
+        let mut stretches = vec![(first, last)];
+        while let Some((from, to)) = stretches.pop() {
+            let bridge = Curve::new("", vec![new.keys[from], new.keys[to]]);
+            let miss = |index: usize| (bridge.value_at(old[index].time) - old[index].value).abs();
+            let worst = (from + 1..to).max_by(|&a, &b| miss(a).total_cmp(&miss(b)));
+            if let Some(worst) = worst.filter(|&worst| miss(worst) > tolerance) {
+                // A long stretch is halved first, so that the time doesn't grow with the square.
+                let split = if to - from > 1024 { (from + to) / 2 } else { worst };
+                is_kept[split] = true;
+                stretches.extend([(from, split), (split, to)]);
+            }
+        }
+    }
+    let kept: Vec<_> = (0..old.len()).filter(|&index| is_kept[index]).collect();
+    curve.keys = kept.iter().map(|&index| new.keys[index]).collect();
+    (0..kept.len()).filter(|&index| chosen.binary_search(&kept[index]).is_ok()).collect()
+}
+
 /// A rule for a key's slopes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slopes {

@@ -97,6 +97,7 @@ impl Studio {
 
     /// Ends its run. The autosave is deleted only if the user chose to leave.
     pub fn end(&mut self) {
+        self.desk.stop_jobs();
         if self.desk.is_leaving {
             self.files.recovery.discard();
         }

@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use glam::Vec3;
 use mimique_core::{Error, ErrorKind, Result, Warning};
@@ -18,7 +19,7 @@ use crate::files::{Browser, Question};
 use crate::history::History;
 use crate::tasks::Task;
 use crate::transport::Transport;
-use crate::work::{Change, Work};
+use crate::work::{Change, Work, name_of};
 use crate::workspace::Tab;
 
 /// What happens on the UI thread once something has ended.
@@ -50,6 +51,14 @@ pub struct Message {
     pub level: Level,
     /// What it says.
     pub text: String,
+}
+
+/// A warning, with its file's folder left out for room.
+fn wording(warning: &Warning) -> String {
+    match &warning.file {
+        Some(file) => format!("{}: {}", name_of(file), warning.message),
+        None => crate::widgets::sentence(&warning.message),
+    }
 }
 
 /// The clip's binding to the rig, and what it was made for.
@@ -290,7 +299,16 @@ impl Desk {
 
     /// Logs `warnings`.
     pub fn warn(&mut self, warnings: &[Warning]) {
-        warnings.iter().for_each(|warning| self.say(Level::Warning, warning.to_string()));
+        warnings.iter().for_each(|warning| self.say(Level::Warning, wording(warning)));
+    }
+
+    /// Logs those of `warnings` that haven't been logged before.
+    pub(crate) fn warn_once(&mut self, warnings: &[Warning]) {
+        for text in warnings.iter().map(wording) {
+            if self.messages.iter().all(|message| message.text != text) {
+                self.say(Level::Warning, text);
+            }
+        }
     }
 
     /// Shows the cause of a failure until the user dismisses it.
@@ -310,6 +328,16 @@ impl Desk {
     fn say(&mut self, level: Level, text: String) {
         self.messages.push(Message { level, text });
         self.context.request_repaint();
+    }
+
+    /// Cancels the jobs, and gives them some seconds to remove their temporary files.
+    pub(crate) fn stop_jobs(&mut self) {
+        self.jobs.iter().for_each(|job| job.task.cancel());
+        let started = Instant::now();
+        while !self.jobs.is_empty() && started.elapsed() < Duration::from_secs(5) {
+            self.jobs.retain(|job| job.task.poll().is_none());
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
 
     /// Hands over the results of the jobs that have ended.

@@ -118,6 +118,15 @@ pub fn measure(options: Options) -> Result<Value> {
         let from = bench.studio.timeline.plotted(key.time, key.value).unwrap_or_default();
         times["drag_key"] = bench.drag(from)?;
     }
+    let phones = &clip.tracks.phones;
+    if let Some(phone) = phones.get(phones.len() / 2 + 1) {
+        let time = phone.span.start;
+        bench.studio.timeline.zoom_to(time - 1.0, time + 1.0);
+        bench.studio.desk.transport.seek(time);
+        bench.settle()?;
+        let from = bench.studio.timeline.among_phones(time).unwrap_or_default();
+        times["drag_phone"] = bench.drag(from)?;
+    }
     bench.studio.desk.tab = Tab::Pose;
     bench.settle()?;
     let (rig, (controls, head)) = (bench.studio.desk.rig(), bench.studio.desk.pose());

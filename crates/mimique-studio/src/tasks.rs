@@ -43,7 +43,8 @@ impl<T: Send + 'static> Task<T> {
         let (context, running) = (context.clone(), running.clone());
         running.fetch_add(1, Ordering::SeqCst);
         std::thread::spawn(move || {
-            let result = catch_unwind(AssertUnwindSafe(|| job(&mut runner))).unwrap_or_else(|_| {
+            let run = || mimique_jobs::session::allowing(&mut runner, job);
+            let result = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
                 let advice = "save your work, and report what the terminal shows";
                 Err(Error::input("the job stopped at a fault in Mimique", advice))
             });

@@ -73,6 +73,10 @@ pub(crate) fn panel(fill: Color32, across: i8, down: i8) -> Frame {
 
 pub(crate) fn apply(context: &Context) {
     context.set_theme(Theme::Dark);
+    // A drag must end typing too, or Ctrl+Z would go to the last search field.
+    context.options_mut(|options| {
+        options.input_options.surrender_focus_on = egui::SurrenderFocusOn::Presses
+    });
     context.style_mut_of(Theme::Dark, |style| {
         style.text_styles.extend([
             (TextStyle::Small, small()),

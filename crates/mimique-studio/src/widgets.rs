@@ -136,8 +136,13 @@ pub fn slider(
         let exact = low + span * f64::from((at.x - rect.left()) / rect.width());
         *value = egui::emath::round_to_decimals(exact, decimals);
     }
+    let has_focus = response.has_focus();
+    if has_focus {
+        let filter = egui::EventFilter { horizontal_arrows: true, ..Default::default() };
+        ui.memory_mut(|memory| memory.set_focus_lock_filter(id, filter));
+    }
     ui.input(|input| {
-        if response.has_focus() {
+        if has_focus {
             let presses = |key| input.num_presses(key) as f64;
             *value += 0.01 * span * (presses(Key::ArrowRight) - presses(Key::ArrowLeft));
         }
@@ -159,11 +164,7 @@ pub fn slider(
     if from != to {
         let bar = Rect::from_x_y_ranges(from.min(to)..=from.max(to), rect.y_range());
         painter.rect_filled(bar, 4, SELECTED);
-        painter.vline(
-            to.clamp(rect.left() + 2.0, rect.right() - 2.0),
-            rect.y_range(),
-            (2.0, ACCENT),
-        );
+        painter.hline(bar.x_range().shrink(1.0), rect.bottom() - 1.0, (2.0, ACCENT));
     }
     if let Some(mut typed) = ui.data(|data| data.get_temp::<String>(id)) {
         let edit = TextEdit::singleline(&mut typed).id(id.with("typed"));

@@ -83,6 +83,17 @@ fn a_gap_in_dense_keys_is_bridged_without_a_swing() {
 }
 
 #[test]
+fn thinning_leaves_few_keys_and_the_same_curve() {
+    let wave = |frame| (f64::from(frame) / 60.0, (f64::from(frame) / 25.0).sin().max(0.0));
+    let dense = Curve::from_samples("wave", (0..3000).map(wave));
+    let mut curve = dense.clone();
+    let left = keys::thin(&mut curve, &(100..3000).collect::<Vec<_>>(), 0.01);
+    assert!(left.len() < 200 && left.iter().copied().eq(100..curve.keys.len()), "{}", left.len());
+    assert_eq!(curve.keys[..100], dense.keys[..100]);
+    assert!(dense.keys.iter().all(|key| (curve.value_at(key.time) - key.value).abs() <= 0.01));
+}
+
+#[test]
 fn a_straight_curve_stays_straight_when_a_key_moves() {
     let mut curve = Curve::from_samples("ramp", [(0.0, 0.0), (1.0, 1.0), (2.0, 0.0)]);
     keys::shift(&mut curve, &[1], 0.5, -0.25);

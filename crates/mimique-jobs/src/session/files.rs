@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use mimique_core::{Error, Result, WarningKind};
 use mimique_formats::clips::ClipFormat;
+use mimique_formats::joint_curves::rig_for;
 use mimique_formats::references;
 use mimique_rig::{Clip, Interval, Rig};
 use mimique_speech::{Phone, TimedPhone, TimedWord, Timing};
@@ -56,20 +57,24 @@ pub fn open_animated(runner: &mut Runner, path: &Path) -> Result<(Rig, Option<Cl
         runner.warnings.push_for(path, WarningKind::Dropped, message);
         None
     });
-    Ok((rig, clip))
+    let following = clip.as_ref().map(|clip| rig_for(&rig, clip)).transpose()?.flatten();
+    Ok((following.unwrap_or(rig), clip))
 }
 
 /// Reads a clip for `rig`, and warns of the curves that drive nothing.
 ///
-/// It keeps its own spelling, unless the settings map or mirror its names.
-pub fn open_clip(runner: &mut Runner, rig: &Rig, path: &Path) -> Result<Clip> {
+/// It keeps its own spelling, unless the settings map or mirror its names. If it keys joints that
+/// have no controls, it comes with a rig that has them.
+pub fn open_clip(runner: &mut Runner, rig: &Rig, path: &Path) -> Result<(Clip, Option<Rig>)> {
     let clip = runner.open_clip(path)?;
+    let following = rig_for(rig, &clip)?;
+    let rig = following.as_ref().unwrap_or(rig);
     if rig.graph.controls().len() == 0 {
-        return Ok(clip);
+        return Ok((clip, None));
     }
     let binding = runner.bind(rig, &clip, path)?;
     let is_renamed = runner.settings.mirror || runner.settings.name_map.is_some();
-    Ok(if is_renamed { binding.convert(&clip) } else { clip })
+    Ok((if is_renamed { binding.convert(&clip) } else { clip }, following))
 }
 
 /// The file of the sound that `clip`, which came from `path`, names.
@@ -138,11 +143,7 @@ pub fn rig_formats() -> Vec<Format> {
     RIG.families.concat()
 }
 
-const PLAYED: Choices = Choices {
-    what: "a clip",
-    families: &[Format::CLIPS, Format::SCENES, Format::CACHES, Format::MESHES, Format::PICTURES],
-    in_folder: Format::Obj,
-};
+const PLAYED: Choices = Choices { in_folder: Format::Obj, ..crate::convert::PLAYED };
 
 /// Every format that a clip on its rig can be written in.
 pub fn clip_formats() -> Vec<Format> {

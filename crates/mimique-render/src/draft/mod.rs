@@ -56,11 +56,10 @@ impl Surface {
 
 fn is_mostly_solid(mesh: &Mesh, polygon: usize) -> bool {
     let material = &mesh.materials[mesh.polygon_materials[polygon] as usize];
-    mesh.polygons.corner_range(polygon).all(|corner| {
-        let uv = mesh.corner_uvs.get(corner).map(|&at| mesh.uvs[at as usize]);
-        let texel = uv.and_then(|uv| material.maps.color.as_ref()?.sample(uv));
-        material.base_color[3] * texel.map_or(1.0, |texel| texel.w) > 0.7
-    })
+    let corners = mesh.corner_uvs.get(mesh.polygons.corner_range(polygon)).unwrap_or_default();
+    let middle = corners.iter().map(|&at| mesh.uvs[at as usize] / corners.len() as f32).sum();
+    let texel = material.maps.color.as_ref().and_then(|map| map.sample(middle));
+    material.base_color[3] * texel.map_or(1.0, |texel| texel.w) > 0.6
 }
 
 /// How a [`Figure`] is drawn.
@@ -165,7 +164,7 @@ pub fn draw(figures: &[Figure], camera: &Camera, size: [usize; 2], is_fine: bool
             let (color, roughness) = (blend(triangle.map(|v| paints[v].0)), paints[triangle[0]].1);
             let lit = match &studio {
                 Some(studio) => studio.shade(blend(corners), normal, color, roughness),
-                None => light::shade((1.0, 0.85), normal, color, roughness),
+                None => light::shade((0.9, 0.7), normal, color, roughness),
             };
             *sample = lit.extend(1.0);
         }

@@ -194,8 +194,9 @@ impl Browser {
         let ((answer, is_enter), is_escaped) = dialog(context, (&title, 560.0), |ui| {
             let is_chosen = own.listing(ui);
             let edit = TextEdit::singleline(&mut own.typed).hint_text("A name, or a whole path");
-            let name =
-                widgets::field(ui, "File name", |ui| ui.add(edit.margin(egui::vec2(8.0, 3.0))));
+            let name = widgets::field(ui, "File name", |ui| {
+                ui.add(edit.margin(egui::vec2(8.0, 3.0))).accessible_name("File name")
+            });
             let is_enter = name.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             if std::mem::take(&mut own.wants_focus) {
                 name.request_focus();

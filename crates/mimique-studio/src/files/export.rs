@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use egui::{ComboBox, Context, DragValue};
 use mimique_core::Result;
 use mimique_jobs::session::files;
-use mimique_jobs::{Format, Moment, RenderSettings, RenderView, Runner};
+use mimique_jobs::{ExportOptions, Format, Moment, RenderSettings, RenderView, Runner};
 use mimique_rig::Rate;
 
 use super::{answers, dialog};
@@ -68,6 +68,11 @@ impl Way {
             Format::LiveLink => "Live Link Face, for Unreal",
             Format::Audio2Face => "Audio2Face",
             Format::Glb | Format::Gltf => "glTF",
+            Format::MayaAnim | Format::UnityAnim => "Curves of shapes",
+            Format::Vrma => "VRM Animation",
+            Format::Usda | Format::Usdz => "UsdSkel",
+            Format::UsdaCache | Format::UsdzCache => "USD moving mesh",
+            Format::Abc => "Alembic",
             Format::Pc2 | Format::Mdd => "Point cache",
             Format::Npy => "NumPy array",
             Format::Obj | Format::Ply => "Folder of meshes",
@@ -90,6 +95,7 @@ pub(crate) struct Export {
     /// The rate, once the user has changed it from the clip's.
     fps: Option<f64>,
     size: Option<[u32; 2]>,
+    options: ExportOptions,
 }
 
 impl Export {
@@ -129,6 +135,15 @@ impl Export {
                     self.fps = Some(fps);
                 }
             }
+            if let Way::Data(Format::Fbx) = ways[self.way] {
+                ui.checkbox(
+                    &mut self.options.inbetweens,
+                    "Nest in-betweens, which Blender refuses",
+                );
+                if self.what == What::Animation {
+                    ui.checkbox(&mut self.options.animation_only, "Leave out the meshes");
+                }
+            }
             if self.what == What::Picture {
                 field(ui, "Size", |ui| {
                     for (side, name) in size.iter_mut().zip(["Width", "Height"]) {
@@ -162,13 +177,18 @@ impl Export {
             Shading::Wireframe => RenderView::Wireframe,
             _ => RenderView::Clay,
         };
+        let mut options = ExportOptions::default();
+        if let Way::Data(Format::Fbx) = way {
+            options.inbetweens = self.options.inbetweens;
+            options.animation_only = self.options.animation_only && what == What::Animation;
+        }
         let rate = self.fps.and_then(Rate::from_fps);
         let source = if what == What::Rig { &work.head.source } else { &work.clip.source };
         let name = format!("{}.{}", stem_of(source.as_deref()), way.extension());
         desk.ask_save("Export to", name.trim_end_matches('.'), move |desk, path| {
             let path = if way.extension().is_empty() { path.join("") } else { path };
             let job = move |runner: &mut Runner| {
-                runner.settings.rate = rate;
+                (runner.settings.rate, runner.settings.export) = (rate, options);
                 write(runner, &work, (what, way, &film), &path).map(|()| path)
             };
             desk.spawn("Exporting", job, |desk, path: PathBuf| {

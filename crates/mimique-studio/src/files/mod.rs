@@ -11,6 +11,7 @@ use egui::{Context, Id, Label, Modal, RichText, Ui};
 pub(crate) use self::browser::Browser;
 use self::export::Export;
 use self::opening::Opening;
+pub(crate) use self::opening::read_sound;
 use self::recovery::Recovery;
 pub(crate) use self::saving::Question;
 use crate::Options;

@@ -25,6 +25,8 @@ const FIRST_CLIP: &str = "builtin:lip-smack";
 pub(super) enum Opening {
     Unstarted(Vec<PathBuf>),
     Starting,
+    /// No rig among them would open, so the macaque has been asked for.
+    FallingBack,
     Started,
 }
 
@@ -48,12 +50,12 @@ impl Opening {
             return;
         }
         let has_rig = !desk.rig().mesh.points.is_empty();
-        if desk.to_open.is_empty() && *self == Self::Starting {
-            match has_rig {
-                true => desk.forget_history(),
-                false => desk.open([FIRST_RIG.into()]),
-            }
-            *self = if has_rig { Self::Started } else { Self::Starting };
+        if desk.to_open.is_empty() && *self == Self::Starting && !has_rig {
+            desk.open([FIRST_RIG.into()]);
+            *self = Self::FallingBack;
+        } else if desk.to_open.is_empty() && has_rig && *self != Self::Started {
+            desk.forget_history();
+            *self = Self::Started;
         }
         if desk.to_open.is_empty() {
             return;
@@ -101,11 +103,19 @@ fn read(path: &Path, work: &Work, runner: &mut Runner) -> Result<Change> {
     }
     let in_place = files::is_saved_in_place(runner, path).then(|| path.to_owned());
     if files::kind(path)? == Kind::Clip {
-        let clip = files::open_clip(runner, work.rig(), path)?;
+        let (clip, following) = files::open_clip(runner, work.rig(), path)?;
         let (sound, clip) =
             (sound_of(&clip, path, runner), Performance::new(clip, Some(path.into())));
         return Ok(Change::new(|work| {
-            (work.clip, work.sound) = (Doc::saved(clip, in_place), sound)
+            (work.clip, work.sound) = (Doc::saved(clip, in_place), sound);
+            if let Some(rig) = following {
+                let head = Head { rig: Arc::new(rig), source: work.head.source.clone() };
+                match work.head.is_unsaved() {
+                    true => work.head.set(head),
+                    // Opening the same two files gives the same rig, so there is nothing to save.
+                    false => work.head = Doc::saved(head, work.head.path()),
+                }
+            }
         }));
     }
     let (rig, clip) = files::open_animated(runner, path)?;
@@ -123,7 +133,7 @@ fn read(path: &Path, work: &Work, runner: &mut Runner) -> Result<Change> {
     }))
 }
 
-pub(super) fn read_sound(path: PathBuf) -> Result<Arc<Sound>> {
+pub(crate) fn read_sound(path: PathBuf) -> Result<Arc<Sound>> {
     let speech::Sound { samples, rate, .. } = speech::Sound::read(&path)?;
     Ok(Arc::new(Sound { samples: samples.into(), rate, path: Some(path) }))
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use egui::Context;
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, WarningKind, Warnings};
 use mimique_jobs::session::files;
 use mimique_jobs::{Runner, Settings};
 use mimique_rig::Rig;
@@ -89,7 +89,6 @@ pub(crate) struct Recovery {
     stashed: Vec<u64>,
     due: Option<f64>,
     task: Option<Task<()>>,
-    has_warned: bool,
 }
 
 impl Recovery {
@@ -111,7 +110,6 @@ impl Recovery {
             stashed: Vec::new(),
             due: None,
             task: None,
-            has_warned: false,
         }
     }
 
@@ -142,7 +140,7 @@ impl Recovery {
                     self.recovered.take().into_iter().for_each(Held::discard)
                 }
                 Ok(()) => {}
-                Err(error) => self.warn(desk, &error),
+                Err(error) => warn(desk, &error),
             }
         }
         let unsaved: Vec<_> = desk.work().unsaved().iter().map(Saving::revision).collect();
@@ -158,16 +156,8 @@ impl Recovery {
             let work = desk.work().clone();
             match self.folder() {
                 Ok(folder) => self.task = Some(desk.quietly(move |r| stash(&work, &folder, r))),
-                Err(error) => self.warn(desk, &error),
+                Err(error) => warn(desk, &error),
             }
-        }
-    }
-
-    fn warn(&mut self, desk: &mut Desk, error: &Error) {
-        if !std::mem::replace(&mut self.has_warned, true) {
-            let mut warnings = mimique_core::Warnings::new();
-            warnings.push(mimique_core::WarningKind::Missing, format!("autosave failed: {error}"));
-            desk.warn(&warnings);
         }
     }
 
@@ -210,6 +200,12 @@ impl Recovery {
             _ => {}
         }
     }
+}
+
+fn warn(desk: &mut Desk, error: &Error) {
+    let mut warnings = Warnings::new();
+    warnings.push(WarningKind::Missing, format!("autosave failed: {error}"));
+    desk.warn_once(&warnings);
 }
 
 /// A path that means the same from any working folder.

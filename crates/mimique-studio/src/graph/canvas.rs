@@ -57,11 +57,13 @@ impl Card {
         };
         painter.rect(rect, 6, PANEL, (1.0, edge), StrokeKind::Inside);
         let level = (rect.width() - 12.0) * self.value.abs().min(1.0) as f32;
-        painter.hline(
-            rect.left() + 6.0..=rect.left() + 6.0 + level,
-            rect.bottom() - 4.0,
-            (2.0, self.color),
-        );
+        if level > 0.5 {
+            painter.hline(
+                rect.left() + 6.0..=rect.left() + 6.0 + level,
+                rect.bottom() - 4.0,
+                (2.0, self.color),
+            );
+        }
         let (right, left) =
             (rect.right_center() - vec2(9.0, 2.0), rect.left_center() + vec2(9.0, -2.0));
         let value = painter.text(

@@ -40,11 +40,16 @@ fn kind_of(function: &LinkFunction) -> usize {
     kinds().iter().position(is_same).unwrap_or(0)
 }
 
+fn figures(number: f64) -> String {
+    let decimals = if number != 0.0 && number.abs() < 0.05 { 4 } else { 2 };
+    format!("{number:.decimals$}")
+}
+
 /// A word or two on what a link does.
 pub(super) fn summary(function: &LinkFunction) -> String {
     match function {
-        LinkFunction::Linear { slope, offset: 0.0 } => format!("× {slope:.2}"),
-        LinkFunction::Linear { slope, offset } => format!("× {slope:.2} {offset:+.2}"),
+        LinkFunction::Linear { slope, offset: 0.0 } => format!("× {}", figures(*slope)),
+        LinkFunction::Linear { slope, offset } => format!("× {} {offset:+.2}", figures(*slope)),
         _ => kinds()[kind_of(function)].0.to_lowercase(),
     }
 }

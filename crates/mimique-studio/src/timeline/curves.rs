@@ -58,7 +58,8 @@ impl CurveEditor {
         desk.shown_curves.retain(|name| lively.iter().any(|own| own.1 == name));
         if desk.shown_curves.is_empty() {
             lively.sort_by(|a, b| b.0.total_cmp(&a.0));
-            desk.shown_curves = lively.iter().take(3).map(|own| own.1.clone()).collect();
+            let count = if lively.len() <= 6 { 6 } else { 3 };
+            desk.shown_curves = lively.iter().take(count).map(|own| own.1.clone()).collect();
         }
     }
 
@@ -120,7 +121,7 @@ impl CurveEditor {
         }
         let color = |curve: &Curve| color_of(desk, &curve.name).unwrap_or(TEXT);
         for (_, curve) in &shown {
-            self.traces.of(curve).draw(painter, plot, curve, color(curve));
+            self.traces.of(curve).draw(painter, plot, curve, (color(curve), shown.len()));
         }
         let mark = |key: &Key, side: f32, color| {
             let rect = Rect::from_center_size(plot.place(key.time, key.value), vec2(side, side));

@@ -54,6 +54,11 @@ impl Timeline {
         self.curves.plot.map(|plot| plot.place(time, value))
     }
 
+    /// Where the lane of phones had this time on the last frame.
+    pub fn among_phones(&self, time: f64) -> Option<Pos2> {
+        Some(pos2(self.axis?.x(time), self.lanes.middle_of_phones()?))
+    }
+
     /// Shows the stretch from `start` to `end`.
     pub fn zoom_to(&mut self, start: f64, end: f64) {
         self.span = Some([start, end.max(start + NARROWEST)]);

@@ -8,6 +8,9 @@ use super::curves::{CurveEditor, shown};
 use crate::desk::Desk;
 use crate::widgets;
 
+/// How far thinning may move a curve, as a share of its range.
+const THINNING: f64 = 0.01;
+
 impl CurveEditor {
     pub fn toolbar(&mut self, ui: &mut Ui, desk: &mut Desk) {
         let (curves, count) = (shown(desk), self.chosen_count());
@@ -19,6 +22,13 @@ impl CurveEditor {
         }
         if button(ui, "Delete keys", count > 0, "Delete") {
             self.delete(desk);
+        }
+        if button(ui, "Thin", count > 2, "Keeps only the chosen keys that the curve needs") {
+            self.edit(desk, "thin keys", |curve, chosen| {
+                let values = || curve.keys.iter().map(|key| key.value);
+                let range = values().fold(f64::MIN, f64::max) - values().fold(f64::MAX, f64::min);
+                *chosen = keys::thin(curve, chosen, THINNING * range);
+            });
         }
         ui.add_space(8.0);
         let rules = [
@@ -65,7 +75,7 @@ impl CurveEditor {
             ("Slope out", "out ", &mut new.slope_out, 0.05),
         ];
         let mut is_changed = false;
-        let room = ((ui.available_width() - 100.0) / 84.0) as usize;
+        let room = ((ui.available_width() - 90.0) / 82.0) as usize;
         for (name, prefix, number, speed) in numbers.into_iter().take(room) {
             let field = DragValue::new(number).speed(speed).prefix(prefix).range(-1e6..=1e6);
             let field = field.min_decimals(2).max_decimals(3).update_while_editing(false);

@@ -13,6 +13,8 @@ const BLOCK: usize = 16;
 /// The width in points of a column of a dense curve, and of a step along a sparse one.
 const COLUMN: f32 = 2.0;
 const STEP: f32 = 4.0;
+/// Up to this many keys in all, even dense curves are drawn as smooth lines.
+const MOST_POINTS: usize = 12_000;
 
 /// Between times and values, and places in the curve editor.
 #[derive(Clone, Copy, Debug)]
@@ -98,9 +100,16 @@ impl Traces {
 }
 
 impl Trace {
-    pub fn draw(&self, painter: &Painter, plot: &Plot, curve: &Curve, color: Color32) {
+    /// Draws `curve`, which is one of `count` on show.
+    pub fn draw(
+        &self,
+        painter: &Painter,
+        plot: &Plot,
+        curve: &Curve,
+        (color, count): (Color32, usize),
+    ) {
         let (seen, width) = (plot.keys_in_sight(curve), plot.rect.width());
-        if seen.len() as f32 <= width / COLUMN {
+        if seen.len() * count <= MOST_POINTS || seen.len() as f32 <= width / STEP {
             return line(painter, plot, curve, seen, color);
         }
         let blocks = &self.blocks[seen.start / BLOCK..seen.end.div_ceil(BLOCK)];

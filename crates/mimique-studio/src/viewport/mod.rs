@@ -22,7 +22,7 @@ use self::painters::{Painters, Report, Request};
 pub use self::stage::{Body, Form, Legend, Shading, Stage};
 pub use self::view::{Hit, View};
 use crate::Options;
-use crate::desk::{Desk, Level};
+use crate::desk::Desk;
 use crate::theme::{self, BAR, FAINT};
 use crate::widgets;
 use crate::workspace::Workspace;
@@ -68,7 +68,7 @@ pub struct Viewport {
 /// Fills the window until a rig has opened.
 pub(crate) fn empty(ui: &mut Ui, desk: &Desk) {
     overlays::backdrop(ui.painter(), ui.max_rect());
-    let words = desk.jobs.first().map_or(String::new(), |job| format!("{}…", job.label));
+    let words = desk.jobs.first().map_or("Drop a rig here".into(), |job| format!("{}…", job.label));
     ui.painter().text(ui.max_rect().center(), Align2::CENTER_CENTER, words, theme::body(), FAINT);
 }
 
@@ -213,8 +213,12 @@ impl Viewport {
             .take()
             .unwrap_or("Drag to orbit, Shift and drag to pan, scroll to zoom".into());
         self.wants_depths = view.wants_depths.get();
-        let foot = (rect.left_bottom() + vec2(12.0, -14.0), rect.width() - 24.0);
-        widgets::text(&painter, foot, &hint, egui::FontId::proportional(12.0), FAINT);
+        let words =
+            painter.layout(hint, egui::FontId::proportional(12.0), FAINT, rect.width() - 28.0);
+        let foot =
+            Align2::LEFT_BOTTOM.anchor_size(rect.left_bottom() + vec2(14.0, -10.0), words.size());
+        painter.rect_filled(foot.expand2(vec2(6.0, 3.0)), 4, BAR.gamma_multiply(0.85));
+        painter.galley(foot.min, words, FAINT);
         legend.iter().for_each(|legend| overlays::legend(&painter, rect, legend));
         self.is_grabbed &= ui.input(|input| input.pointer.primary_down());
         self.toolbar(ui, desk, rect);
@@ -255,12 +259,7 @@ impl Viewport {
                     );
                 }
             }
-            let is_said = |text: String| {
-                desk.messages.iter().any(|m| m.level == Level::Warning && m.text == text)
-            };
-            let new: Vec<_> =
-                warnings.iter().filter(|own| !is_said(own.to_string())).cloned().collect();
-            desk.warn(&new);
+            desk.warn_once(&warnings);
         }
         if let Some((image, rank)) = newest {
             self.shown =

@@ -183,6 +183,7 @@ impl Renderer {
             Some(gpu) => gpu,
             none => none.insert(Gpu::new()?),
         };
+        let is_quick = !gpu.is_software();
         self.scene.take_if(|own| !Arc::ptr_eq(&own.0, rig));
         let (_, scene) = match &mut self.scene {
             Some(own) => own,
@@ -204,11 +205,10 @@ impl Renderer {
         };
         shot.fur = request.fur && request.shading == Shading::Skin;
         // On a software adapter, the draft that came before has given the depths.
-        (shot.background, shot.maps) = (None, request.wants_depths && !gpu.is_software());
+        (shot.background, shot.maps) = (None, request.wants_depths && is_quick);
         if *is_final {
             scene.reset();
-            shot.supersampling =
-                if !gpu.is_software() && width.max(height) <= 2048 { 2 } else { 1 };
+            shot.supersampling = if is_quick && width.max(height) <= 2048 { 2 } else { 1 };
         }
         scene.pose(controls, *head, self.started.elapsed().as_secs_f64())?;
         let frame = scene.render(&shot)?;
@@ -217,7 +217,7 @@ impl Renderer {
         let depths = shot.maps.then(|| Depths::of_frame(&frame, &request.camera));
         let grade = 2 + u8::from(*is_final);
         outbox.send(Report::Picture(Picture { number: *number, grade, image, depths }));
-        if !gpu.is_software() {
+        if is_quick {
             outbox.send(Report::Quick(Arc::downgrade(rig)));
         }
         Ok(())

@@ -143,6 +143,8 @@ impl Driver {
         // Time passes first, so that two clicks never make a double one.
         let now = self.harness.ctx.time();
         self.harness.input_mut().time = Some(now + 1.0);
+        self.harness.step();
+        self.harness.input_mut().time = None;
         self.harness.hover_at(path[0]);
         self.harness.drag_at(path[0]);
         path[1..].iter().for_each(|&at| self.harness.hover_at(at));

@@ -168,9 +168,10 @@ fn a_muscle_rig_is_dragged_stroked_and_let_off_model() {
     assert!(strain < -0.01, "{strain}");
     driver.slide("Stay on model", 0.25);
     assert_eq!(value(&mut driver, "offModel"), 0.75);
-    let pad = driver.rect("Jaw from the side");
+    let pad = driver.rect("Jaw from the front");
     driver.click_at(pad.center());
-    assert!((0.3..0.7).contains(&value(&mut driver, "mandibleOpen")));
+    let open = value(&mut driver, "mandibleOpen");
+    assert!((0.3..0.7).contains(&open), "{open}");
     driver.type_in("Name of this pose", "leer");
     driver.click("Keep pose");
     assert!(!driver.desk().work().posing.library.as_ref().unwrap().holds_controls());
