@@ -72,11 +72,21 @@ pub enum Format {
 }
 
 impl Format {
-    pub(crate) const CLIPS: &[Self] = &[Self::Json, Self::Csv, Self::LiveLink, Self::Audio2Face, Self::MayaAnim, Self::UnityAnim, Self::Vrma];
+    pub(crate) const CLIPS: &[Self] = &[
+        Self::Json,
+        Self::Csv,
+        Self::LiveLink,
+        Self::Audio2Face,
+        Self::MayaAnim,
+        Self::UnityAnim,
+        Self::Vrma,
+    ];
     /// The clips that key a rig's shapes, and not its controls.
     pub(crate) const ANIMS: &[Self] = &[Self::MayaAnim, Self::UnityAnim];
-    pub(crate) const SCENES: &[Self] = &[Self::Glb, Self::Gltf, Self::Vrm, Self::Fbx, Self::Usda, Self::Usdz];
-    pub(crate) const CACHES: &[Self] = &[Self::Pc2, Self::Mdd, Self::Npy, Self::Abc, Self::UsdaCache, Self::UsdzCache];
+    pub(crate) const SCENES: &[Self] =
+        &[Self::Glb, Self::Gltf, Self::Vrm, Self::Fbx, Self::Usda, Self::Usdz];
+    pub(crate) const CACHES: &[Self] =
+        &[Self::Pc2, Self::Mdd, Self::Npy, Self::Abc, Self::UsdaCache, Self::UsdzCache];
     /// The caches that hold faces and any times too.
     pub(crate) const SCENE_CACHES: &[Self] = &[Self::Abc, Self::UsdaCache, Self::UsdzCache];
     pub(crate) const MARKERS: &[Self] = &[Self::Trc, Self::C3d];

@@ -90,7 +90,14 @@ impl Runner {
         settings.export.report_unused(target.format, &mut self.warnings);
         self.about(path, |_progress, warnings| {
             if target.format.is_in(Format::SCENES) {
-                return scene::write((path, target.format), rig, document, None, &settings, warnings);
+                return scene::write(
+                    (path, target.format),
+                    rig,
+                    document,
+                    None,
+                    &settings,
+                    warnings,
+                );
             }
             #[cfg(feature = "render")]
             if target.format == Format::Png {
@@ -129,9 +136,13 @@ impl Runner {
         let settings = self.settings.clone();
         settings.export.report_unused(target.format, &mut self.warnings);
         self.about(path, |_, warnings| match (format, rig) {
-            (Some(&(own, format)), _) if own.is_in(Format::ANIMS) => {
-                crate::export::write_anim((path, format), (clip, asked), rig, &settings.export, warnings)
-            }
+            (Some(&(own, format)), _) if own.is_in(Format::ANIMS) => crate::export::write_anim(
+                (path, format),
+                (clip, asked),
+                rig,
+                &settings.export,
+                warnings,
+            ),
             (Some(&(_, format)), _) => clips::write(path, clip, format, asked, warnings),
             (None, Some(RigFile { rig, document })) => {
                 let (to, animation) = ((path.as_path(), target.format), Some((clip, sampled)));
@@ -181,7 +192,9 @@ impl Runner {
         let names = if is_ply_folder { &path.join("frame_*.ply") } else { path };
         let info = if target.format.is_in(Format::SCENE_CACHES) {
             let (to, surface) = ((path.as_path(), target.format), (space, mesh));
-            self.about(path, |progress, w| crate::caches::write_take(to, take, surface, progress, w))?;
+            self.about(path, |progress, w| {
+                crate::caches::write_take(to, take, surface, progress, w)
+            })?;
             info.clone()
         } else {
             self.about(path, |progress, w| takes::write(names, take, space, mesh, progress, w))?;

@@ -75,6 +75,14 @@ impl Choices<'_> {
     /// The target that `output` and `--format` ask for. In a folder, a single file is named `stem`.
     pub fn target(&self, output: &Path, asked: Option<Format>, stem: &OsStr) -> Result<Target> {
         let what = self.what;
+        // Where USD can only be a cache, its plain name means that.
+        let as_cache = |asked: Format| {
+            self.formats()
+                .find(|own| own.is_in(Format::SCENE_CACHES) && own.extension() == asked.name())
+        };
+        let asked = asked.map(|asked| {
+            self.formats().find(|&own| own == asked).or(as_cache(asked)).unwrap_or(asked)
+        });
         if let Some(asked) = asked.filter(|&asked| self.formats().all(|own| own != asked)) {
             let names: Vec<_> = self.formats().map(Format::name).collect();
             let advice = format!("give --format one of {}", names.join(", "));
@@ -101,7 +109,9 @@ impl Choices<'_> {
                 Err(Error::usage(problem, "choose with --format maya or --format unity"))
             }
             None => self.formats().filter(fits).min_by_key(is_cache).ok_or_else(|| {
-                let is_first = |f: &Format| self.formats().find(|g| g.extension() == f.extension()) == Some(*f);
+                let is_first = |f: &Format| {
+                    self.formats().find(|g| g.extension() == f.extension()) == Some(*f)
+                };
                 let plain = self.formats().filter(is_first);
                 let endings: Vec<_> = plain.map(|f| format!(".{}", f.extension())).collect();
                 Error::usage(

@@ -89,3 +89,21 @@ fn a_damaged_byte_anywhere_is_survived() {
         assert!(refused > 10, "{name}");
     }
 }
+
+#[test]
+fn a_count_in_a_binary_layer_is_checked_before_memory_is_set_aside() {
+    let Some(path) = mimique_testkit::data("usd/blendshape.usdc") else { return };
+    let (desk, sound) = (Desk::new(), std::fs::read(path).unwrap());
+    let points: Vec<u8> =
+        [1f32, 1.0, 1.0, 1.0, 1.0, -1.0].iter().flat_map(|n| n.to_le_bytes()).collect();
+    let array = sound.windows(points.len()).position(|bytes| bytes == points).unwrap() - 8;
+    let number =
+        |place: usize| u64::from_le_bytes(sound[place..][..8].try_into().unwrap()) as usize;
+    let tables = (0..6).map(|index| number(number(16) + 24 + 32 * index));
+    for place in tables.chain([array]) {
+        let mut bytes = sound.clone();
+        bytes[place + 5] = 1;
+        let error = Runner::default().info(desk.write("huge.usdc", bytes)).unwrap_err();
+        assert!(error.problem().contains("which it can't hold"), "{error}");
+    }
+}

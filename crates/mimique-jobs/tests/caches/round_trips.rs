@@ -160,6 +160,7 @@ fn text_is_read_however_an_editor_saved_it() {
         text.replace("), (", "), # it's a note\n (")
             .replace("\n{", " // so's [this\n{")
             .into_bytes(),
+        text.replace('\n', " \t\n").replace("def Mesh", "/* it's [here */ def Mesh").into_bytes(),
         wide(&text),
     ] {
         assert!(Runner::default().open_rig(desk.write("saved.txt", bytes)).unwrap() == clean);

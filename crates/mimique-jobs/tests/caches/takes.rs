@@ -154,5 +154,7 @@ fn mayas_cache_is_a_take_and_a_mesh() {
     runner.convert(&path, None, desk.at("first.glb")).unwrap();
     assert_eq!(runner.open_rig(desk.at("first.glb")).unwrap().mesh.polygons, mesh.polygons);
     runner.convert(&path, None, desk.at("copy.abc")).unwrap();
+    runner.settings.format = Some(Format::Usdz);
+    assert_eq!(runner.convert(&path, None, desk.at("folder/")).unwrap().frames, Some(400));
     assert_close(&frames(&desk.at("copy.abc")), &frames(&path), "the copy");
 }

@@ -25,6 +25,8 @@ pub const UNUSED: [&str; 7] = [
     "ids",
 ];
 
+const THREAD: &str = "mimique-usd";
+
 const RELATIONSHIPS: [&str; 5] = [
     "material:binding",
     "material:binding:preview",
@@ -37,13 +39,27 @@ const RELATIONSHIPS: [&str; 5] = [
 pub fn compose(path: &Path) -> Result<Stage> {
     let scope = Scope::of(path);
     // The parser recurses deeply, and asserts what a damaged file may break.
-    let thread = std::thread::Builder::new().stack_size(1 << 28);
+    hush_panics();
+    let thread = std::thread::Builder::new().name(THREAD.into()).stack_size(1 << 28);
     let outcome = std::thread::scope(|threads| {
         let running = thread.spawn_scoped(threads, || open(path, scope));
         let ended = running.map_err(|cause| Error::io(path, &cause))?.join();
         ended.unwrap_or_else(|_| Err(damaged("its data contradict themselves")))
     });
     outcome.map_err(|error| error.in_file(path))
+}
+
+/// Keeps the panics of our own thread, which become errors, from being printed too.
+fn hush_panics() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {
+        let usual = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            if std::thread::current().name() != Some(THREAD) {
+                usual(panic);
+            }
+        }));
+    });
 }
 
 fn open(path: &Path, scope: Scope) -> Result<Stage> {

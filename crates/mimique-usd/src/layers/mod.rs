@@ -6,6 +6,7 @@
 mod binary;
 mod bulk;
 mod compose;
+mod counts;
 mod files;
 mod text;
 

@@ -67,9 +67,10 @@ impl Scanner<'_> {
         let mut depth = 0_usize;
         while let Some(byte) = self.keep()? {
             match byte {
-                b'#' if self.place == 1 => while self.keep()?.is_some_and(|byte| byte != b'\n') {},
+                b'#' if self.place == 1 => self.first_line()?,
                 b'#' => self.comment()?,
                 b'/' if self.peek()? == Some(b'/') => self.comment()?,
+                b'/' if self.peek()? == Some(b'*') => self.long_comment()?,
                 b'"' | b'\'' | b'@' => self.quoted(byte)?,
                 b'<' => while self.keep()?.is_some_and(|byte| !matches!(byte, b'>' | b'\n')) {},
                 b'[' if self.array()? => {}
@@ -80,6 +81,27 @@ impl Scanner<'_> {
             limits::BYTES.check(self.kept.len())?;
         }
         if depth > 0 { Err(damaged("the file is cut short")) } else { Ok(()) }
+    }
+
+    /// Keeps the mark and the version, since the parser takes no space or remark after them.
+    fn first_line(&mut self) -> Result<()> {
+        while self.peek()?.is_some_and(|byte| byte != b'\n') {
+            limits::LINE.check(self.place)?;
+            self.keep()?;
+        }
+        let words = self.kept.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+        self.kept = words.take(2).collect::<Vec<_>>().join(&b' ');
+        Ok(())
+    }
+
+    fn long_comment(&mut self) -> Result<()> {
+        self.keep()?;
+        while let Some(byte) = self.keep()? {
+            if byte == b'*' && self.peek()? == Some(b'/') {
+                return self.keep().map(drop);
+            }
+        }
+        Err(damaged("the file ends inside a comment"))
     }
 
     fn comment(&mut self) -> Result<()> {
