@@ -23,6 +23,8 @@ const BLINK_SECONDS: f64 = 0.2;
 /// The bounds of the noise, and the rate at which its logarithm moves.
 const NOISE: (f64, f64) = (0.0005, 0.1);
 const LEARNING_PER_SECOND: f64 = 3.0;
+/// An output this near its input becomes it.
+const SETTLED: f64 = 1e-4;
 /// A turn of the head shows twice as much as the same change in a weight.
 const HEAD_SCALE: f64 = 2.0;
 
@@ -51,7 +53,8 @@ impl Channel {
         let size = (change / (strength.sqrt() * (SMALLEST_MOVE + NOISES * self.noise))).powi(4);
         self.gate = (size / (1.0 + size)).max(self.gate * (-seconds / self.open_seconds).exp());
         let kept = (1.0 - self.gate) * (-seconds / (strength * AVERAGE_SECONDS)).exp();
-        self.output = value - change * kept;
+        // A weight that only ever nears zero would keep its shape in every pose.
+        self.output = if change.abs() < SETTLED { value } else { value - change * kept };
         self.output
     }
 }

@@ -11,7 +11,9 @@ use crate::widgets::{self, buttons, chip, count, fact, field, hint, primary, sec
 use crate::work::Change;
 
 fn address(ui: &mut Ui, label: &str, text: &mut String, unset: &str) {
-    field(ui, label, |ui| ui.add(TextEdit::singleline(text).hint_text(unset)));
+    field(ui, label, |ui| {
+        ui.add(TextEdit::singleline(text).hint_text(unset)).accessible_name(label)
+    });
 }
 
 fn clock(seconds: f64) -> String {

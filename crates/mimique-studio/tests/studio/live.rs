@@ -64,7 +64,8 @@ fn a_performer_is_calibrated_mirrored_and_recorded_as_the_clip() {
     driver.tab(Tab::Live);
     driver.type_in("Listen on", "70000");
     driver.click("Connect");
-    assert!(driver.desk().error.take().unwrap().problem().contains("has no port"));
+    assert!(driver.shows("has no port"));
+    driver.click("Dismiss");
     driver.type_in("Listen on", "0");
     driver.type_in("Send VMC to", &phone.port());
     driver.slide("Smoothing", 0.0);

@@ -118,7 +118,12 @@ fn in_window(
     runner: &Runner,
     console: &Console,
 ) -> Result<bool> {
-    mimique_jobs::session::live::check(runner, rig, output, capture)?;
+    use mimique_jobs::session::{files, live};
+    live::check(runner, rig, output, capture)?;
+    // Without a rig the studio would open its macaque, and record that.
+    if !matches!(files::kind(rig)?, files::Kind::Rig) {
+        return Ok(false);
+    }
     let start =
         mimique_studio::live::Start { settings: capture.clone(), output: output.map(Into::into) };
     let mut options = super::studio::options(vec![rig.into()], runner);

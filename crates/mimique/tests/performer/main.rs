@@ -31,6 +31,11 @@ fn folder() -> TempDir {
 
 fn command(folder: &Path, line: &str) -> Command {
     let mut command = Command::new(PROGRAM);
+    if cfg!(target_os = "linux") {
+        // Tests that a shell started in the background would pass on its deafness to Ctrl-C.
+        command = Command::new("env");
+        command.args(["--default-signal=INT", PROGRAM]);
+    }
     command.args(line.split(' ')).current_dir(folder).stdout(Stdio::piped()).stderr(Stdio::piped());
     command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
     command
@@ -87,11 +92,16 @@ impl Live {
 
     /// Its standard output and error, once it has succeeded.
     fn finish(mut self) -> (String, String) {
-        let mut said = String::new();
-        self.said.read_to_string(&mut said).unwrap();
-        let output = self.child.wait_with_output().unwrap();
-        assert!(output.status.success(), "{said}");
-        (String::from_utf8(output.stdout).unwrap(), said)
+        let said = std::io::read_to_string(&mut self.said).unwrap();
+        let printed = std::io::read_to_string(self.child.stdout.take().unwrap()).unwrap();
+        assert!(self.child.wait().unwrap().success(), "{said}");
+        (printed, said)
+    }
+}
+
+impl Drop for Live {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }
 
@@ -99,7 +109,7 @@ impl Live {
 fn a_real_session_is_recorded_as_an_animation_with_its_blinks() {
     let Some(packets) = recording() else { return };
     let folder = folder();
-    let live = Live::start(folder.path(), "--idle 1 --mirror --latency --json -o take.glb");
+    let live = Live::start(folder.path(), "--idle 2 --mirror --latency --json -o take.glb");
     live.perform(&packets);
     let (summary, said) = live.finish();
     let result = &serde_json::from_str::<Value>(&summary).unwrap()["results"][0];
@@ -130,7 +140,8 @@ fn with_no_display_it_runs_until_ctrl_c_and_keeps_the_recording() {
     );
     live.finish();
     let clip = clip(folder.path(), "take.csv");
-    assert!((clip.duration() - 0.5).abs() < 0.02 && clip.head.is_empty());
+    // Those packets span 67 frames, as seven were lost, and the first 30 calibrate.
+    assert!((clip.duration() - 37.0 / 60.0).abs() < 0.002 && clip.head.is_empty());
 }
 
 #[test]

@@ -22,7 +22,7 @@ def main(program: str, rig: str, output: str) -> None:
     ours = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
     ours.bind(("127.0.0.1", 0))
     ours.settimeout(60)
-    flags = f"--listen 0 --send {ours.getsockname()[1]} --smoothing 0 --idle 1 --duration 100 -q"
+    flags = f"--listen 0 --send {ours.getsockname()[1]} --smoothing 0 --idle 2 --duration 100 -q"
     command = [program, "live", rig, "-o", output, *flags.split()]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as live:
         assert live.stderr is not None
