@@ -1,5 +1,6 @@
 //! Builds a rig's controls from an animation that shows one named pose on each frame.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use glam::DVec3;
@@ -34,13 +35,16 @@ fn parse(text: &str) -> Result<Vec<Entry>> {
             continue;
         }
         let number =
-            |at: usize| cells[at].replace(',', ".").parse().ok().filter(|n: &f64| n.is_finite());
-        let found = [cells.len() - 1, 0].into_iter().find_map(|at| Some((at, number(at)?)));
-        let frame = found.filter(|_| cells.len() > 1).map(|(at, frame)| {
+            |cell: &str| cell.replace(',', ".").parse().ok().filter(|n: &f64| n.is_finite());
+        // Between spaces a name may hold numbers of its own, and a table may have further columns.
+        let places =
+            if mark.is_some() { (0..cells.len()).collect() } else { vec![cells.len() - 1, 0] };
+        let found = places.into_iter().find_map(|at| Some((at, number(cells[at])?)));
+        if let Some((at, _)) = found {
             cells.remove(at);
-            frame
-        });
-        entries.push(Entry { name: cells.join(" "), frame, line });
+        }
+        cells.truncate(if mark.is_some() { 1 } else { cells.len() });
+        entries.push(Entry { name: cells.join(" "), frame: found.map(|own| own.1), line });
         limits::SHAPES.check(entries.len())?;
     }
     // What stands above the first numbered pose is a title or a header.
@@ -48,10 +52,13 @@ fn parse(text: &str) -> Result<Vec<Entry>> {
     let first = entries.iter().position(|entry| entry.frame.is_some());
     entries.drain(..first.unwrap_or(usize::from(entries.first().is_some_and(is_header))));
     let advice = "write one pose to a line, all as `name frame` or all as `name`";
-    for (at, entry) in entries.iter().enumerate() {
-        let problem = if entry.frame.is_some() != first.is_some() {
+    let mut seen = HashSet::new();
+    for entry in &entries {
+        let problem = if entry.name.is_empty() {
+            "its pose has no name".into()
+        } else if entry.frame.is_some() != first.is_some() {
             format!("\"{}\" has no frame", entry.name)
-        } else if entries[..at].iter().any(|earlier| earlier.name == entry.name) {
+        } else if !seen.insert(&entry.name) {
             format!("\"{}\" is listed twice", entry.name)
         } else {
             continue;

@@ -174,6 +174,7 @@ pub(super) fn read(text: &str, warnings: &mut Warnings) -> Result<Clip> {
                     }
                     track.keys.push(key);
                 }
+                (_, None) if is_key => return Err(damaged("a key belongs to no curve".into())),
                 _ => {}
             }
             Ok(())

@@ -161,7 +161,7 @@ fn each_named_frame_becomes_a_control_that_shows_it() {
     let lists = [
         ("half 15\nrest 12\n# last\nopen wide 20\n", [("half", 5), ("open wide", 10)], 2),
         (
-            "\u{feff}Poses\r\nframe;name\r\n15,0;half\r\n\r\n20;\"open wide\"\r\n",
+            "\u{feff}Poses\r\nframe;name;remark\r\n15,0;half;nice\r\n\r\n20;\"open wide\"\r\n",
             [("half", 5), ("open wide", 10)],
             99,
         ),
@@ -182,9 +182,12 @@ fn each_named_frame_becomes_a_control_that_shows_it() {
             assert!(farthest(&[rig.pose(&values)], &shown[frame..=frame]) < 1e-6, "{name}");
         }
     }
-    for (list, problem) in
-        [("a 10\nb 21", "has 10 to 20"), ("a 10\nb", "no frame"), ("a\na", "twice")]
-    {
+    for (list, problem) in [
+        ("a 10\nb 21", "has 10 to 20"),
+        ("a 10\nb", "no frame"),
+        ("a,10\n,11", "no name"),
+        ("a\na", "twice"),
+    ] {
         let list = desk.put("poses.txt", list);
         desk.runner.settings.pose_list = Some(list.clone());
         let error = desk.runner.convert(awkward(), None, desk.path("d.fbx")).unwrap_err();

@@ -85,7 +85,16 @@ fn an_edited_animation_is_read_from_its_channels() {
     let mut warnings = Warnings::new();
     let read = gltf::read_clip(&sketch.open().document, None, &mut warnings).unwrap();
     assert_warns(&warnings, "stale");
-    assert_warns(&warnings, "10 of the animation's channels");
+    let keyed = mimique_formats::joint_curves::rig_for(&rig, &read).unwrap().unwrap();
+    let motions = |rig: &mimique_rig::Rig, clip: &Clip| {
+        let binding = mimique_rig::Binding::new(rig, clip, &Default::default()).unwrap();
+        let mut controls = Vec::new();
+        binding.sample(clip, 0.2, &mut controls);
+        rig.skeleton.motions(&rig.graph.evaluate(&controls))
+    };
+    for (read, stated) in motions(&keyed, &read).into_iter().zip(motions(&rig, &clip)) {
+        assert!(read.apply(glam::DVec3::ONE).distance(stated.apply(glam::DVec3::ONE)) < 1e-5);
+    }
     assert_eq!((read.rate, read.duration()), (clip.rate, 0.5));
     let value = |clip: &Clip, name| clip.curve(name).unwrap().value_at(0.2);
     let product = value(&clip, "jawOpen") * value(&clip, "mouthPucker");
