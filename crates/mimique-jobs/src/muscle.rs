@@ -112,9 +112,8 @@ impl Runner {
             }
         };
 
-        let has_more = |own: &mimique_formats::gltf::Document| {
-            own.is_vrm() || !own.animation_names().is_empty()
-        };
+        let has_more =
+            |own: &crate::scene::Scene| own.is_vrm() || !own.animation_names().is_empty();
         if file.document.as_ref().is_some_and(has_more) {
             let message = "a muscle rig is a new file, without this one's animations and VRM data";
             self.warnings.push_for(path, WarningKind::Dropped, message);

@@ -48,7 +48,7 @@ impl Runner {
         options: &SmoothOptions,
     ) -> Result<Written> {
         let is_scene = target.format.is_in(Format::SCENES);
-        if is_scene && Content::of(input)? != Content::Gltf {
+        if is_scene && !matches!(Content::of(input)?, Content::Scene(_)) {
             let advice = "smooth it to .json, then use `mimique convert --rig`";
             return Err(
                 Error::usage("a clip alone has no mesh to move", advice).in_file(&target.path)
@@ -57,7 +57,8 @@ impl Runner {
         let clip = self.open_clip(input)?;
         let clip = self.about(input, |_, warnings| smooth(&clip, options, warnings))?;
         if is_scene {
-            let file = self.rig_for_clips(input)?;
+            let mut file = self.rig_for_clips(input)?;
+            file.follow_joints(&clip)?;
             return self.play(&file, &clip, input, target);
         }
         self.write_clip(target, &clip, None)

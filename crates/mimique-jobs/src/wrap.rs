@@ -121,8 +121,9 @@ impl Runner {
             rig.mesh.points.clone_from(&points);
             Ok(rig)
         })?;
-        // A glTF file that is written back keeps its own coordinates.
-        let keeps_space = document.is_some() && output.format.is_in(Format::SCENES);
+        // A scene that is written back keeps its own coordinates.
+        let kind = crate::scene::SceneKind::of_format(output.format);
+        let keeps_space = document.as_ref().is_some_and(|scene| Some(scene.kind()) == kind);
         rig.space = if keeps_space || is_scan { source.space } else { goal.space };
 
         let mut written = self.write_rig(&output, &RigFile { rig, document })?;

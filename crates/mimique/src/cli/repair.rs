@@ -29,14 +29,16 @@ pub struct Args {
 /// The input and the output of a command that edits a rig.
 #[derive(clap::Args)]
 pub struct RigFiles {
-    /// A glTF, GLB or VRM file, a folder of OBJ or PLY shapes, or a built-in head
+    /// A glTF, GLB, VRM or FBX file, a folder of OBJ or PLY shapes, or a built-in head
     rig: PathBuf,
-    /// The .glb, .gltf or .vrm file to write, or a folder ending in /
+    /// The .glb, .gltf, .vrm or .fbx file to write, or a folder ending in /
     #[arg(short, long, value_name = "OUT", help_heading = "Writing")]
     output: PathBuf,
     /// The format of the files in a folder, such as ply [default: obj]
     #[arg(long, value_name = "NAME", help_heading = "Writing")]
     format: Option<Format>,
+    #[command(flatten)]
+    nesting: crate::cli::flags::Nesting,
     #[command(flatten)]
     reading: RigReading,
 }
@@ -44,6 +46,7 @@ pub struct RigFiles {
 impl RigFiles {
     /// Returns the paths of the rig and of the output.
     pub fn apply(self, settings: &mut Settings) -> (PathBuf, PathBuf) {
+        self.nesting.apply(settings);
         self.reading.apply(settings);
         settings.format = self.format;
         (self.rig, self.output)

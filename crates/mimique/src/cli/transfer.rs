@@ -41,6 +41,8 @@ pub struct Args {
     #[arg(long, value_name = "MESH")]
     sculpt: Option<PathBuf>,
     #[command(flatten)]
+    nesting: crate::cli::flags::Nesting,
+    #[command(flatten)]
     controls: Controls,
     #[command(flatten)]
     reading: Reading,
@@ -89,6 +91,7 @@ impl Args {
     pub fn run(self, runner: &mut Runner, console: &mut Console) -> Result<()> {
         let files = &mut runner.settings;
         files.format = self.format;
+        self.nesting.apply(files);
         files.units = self.reading.units;
         files.axes = self.reading.up.map(Axes::from);
         files.rig_axes = self.reading.rig_up.map(Axes::from);
