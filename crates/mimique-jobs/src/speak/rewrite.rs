@@ -51,7 +51,8 @@ fn split(text: &str, delimiter: char) -> (&str, Vec<Row>) {
 /// `value` as a cell in place of `old`.
 fn cell(value: &str, old: &str, delimiter: char) -> String {
     // A space keeps a spreadsheet from taking text for a formula, and isn't read back.
-    let guard = if value.starts_with(['=', '+', '-', '@']) { " " } else { "" };
+    let is_formula = value.starts_with(['=', '+', '-', '@']);
+    let guard = if is_formula || old.starts_with(' ') { " " } else { "" };
     if old.starts_with('"') || value.contains([delimiter, '"', '\r', '\n']) {
         format!("\"{guard}{}\"", value.replace('"', "\"\""))
     } else {

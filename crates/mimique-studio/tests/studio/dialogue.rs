@@ -195,6 +195,10 @@ fn all_lines_are_regenerated_and_the_least_confident_comes_first() {
     driver.type_in("Text", "It fairly clubbed me into recognizing it.");
     driver.blur();
     assert!(driver.shows("Aligned") && clip(&mut driver).words[1].label == "fairly");
+    driver.type_in("Text", "It fairly clubbed me into recognizing it.");
+    (0..3).for_each(|_| driver.press(Modifiers::SHIFT, Key::ArrowLeft));
+    driver.menu("Add tag", "Sad");
+    assert!(cell(&mut driver, Column::Text).ends_with(" <emotion name=\"sad\">it.</emotion>"));
     driver.click("Pin the seed");
     assert_eq!(cell(&mut driver, Column::Seed), "0");
     driver.press(Modifiers::NONE, Key::PageDown);
