@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 use mimique_mesh::SurfacePoint;
-use mimique_rig::{Muscles, Names, Rig};
+use mimique_rig::{FaceGraph, Muscles, Names, Rig};
 
 use crate::Probes;
 
@@ -38,6 +38,8 @@ type Halves = [Vec<(usize, f64)>; 2];
 /// A muscle rig confines its own jaw. On another, sway and thrust narrow in the same way here.
 #[derive(Clone, Debug)]
 pub struct Jaw {
+    /// The rig's graph, without any autoencoder.
+    graph: FaceGraph,
     numbers: [Halves; 3],
     limits: [[f64; 2]; 3],
     /// How much of the sway and the thrust must still be taken away at the widest opening.
@@ -72,7 +74,7 @@ impl Jaw {
             (numbers, limits, Self::NARROWING)
         };
         let (chin, places) = (SurfacePoint::vertex(0), Default::default());
-        let mut jaw = Self { numbers, limits, narrowing, chin, places };
+        let mut jaw = Self { graph, numbers, limits, narrowing, chin, places };
         let posed = |jaw: &Self, numbers: [f64; 3]| {
             let mut pose = rig.graph.defaults();
             jaw.set(&mut pose, numbers);
@@ -93,7 +95,7 @@ impl Jaw {
             let place = |level: usize, across: f64| {
                 let mut numbers = [level as f64 / (LEVELS - 1) as f64, 0.0, 0.0];
                 numbers[plane.number()] = across;
-                probes.positions(&graph.evaluate(&posed(&jaw, numbers)))[0].as_vec3()
+                probes.positions(&jaw.graph.evaluate(&posed(&jaw, numbers)))[0].as_vec3()
             };
             let level = |level| [least, 0.0, most].map(|across| place(level, across));
             jaw.places[plane as usize] = (0..LEVELS).map(level).collect();
@@ -110,8 +112,15 @@ impl Jaw {
         if number == 0 { 1.0 } else { 1.0 - self.narrowing * open * open }
     }
 
+    /// Each control's value in `pose`, with what other controls add to it.
+    fn totals(&self, pose: &[f64]) -> Vec<f64> {
+        let values = self.graph.evaluate(pose);
+        self.graph.control_nodes().iter().map(|&node| values[node]).collect()
+    }
+
     /// The opening, the sway and the thrust in `pose`.
     pub fn get(&self, pose: &[f64]) -> [f64; 3] {
+        let pose = self.totals(pose);
         let half = |half: &Vec<(usize, f64)>| {
             half.first().map_or(0.0, |&(control, factor)| (pose[control] / factor).max(0.0))
         };
@@ -123,15 +132,19 @@ impl Jaw {
         })
     }
 
-    /// Gives `pose` this opening, sway and thrust, as far as the envelope allows.
+    /// Gives `pose` this opening, sway and thrust, as far as the envelope allows. What other
+    /// controls, such as a viseme, do to the jaw counts towards them, and isn't taken away.
     pub fn set(&self, pose: &mut [f64], numbers: [f64; 3]) {
         self.numbers.iter().flatten().flatten().for_each(|&(control, _)| pose[control] = 0.0);
+        let given = self.totals(pose);
         for (number, halves) in self.numbers.iter().enumerate() {
             let [least, most] = self.limits[number];
             let allowed = self.allowance(number, numbers[0].clamp(0.0, 1.0));
             let value = numbers[number].clamp(least, most) * allowed;
             for &(control, factor) in &halves[usize::from(value < 0.0)] {
-                pose[control] = factor * value.abs() + 0.0;
+                let node = &self.graph.nodes()[self.graph.control_nodes()[control]];
+                pose[control] =
+                    (factor * value.abs() - given[control]).clamp(node.min, node.max) + 0.0;
             }
         }
     }

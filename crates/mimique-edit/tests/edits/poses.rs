@@ -3,7 +3,7 @@ use std::sync::LazyLock;
 use glam::Vec3;
 use mimique_edit::{Dragger, Jaw, JawPlane};
 use mimique_mesh::SurfacePoint;
-use mimique_rig::Rig;
+use mimique_rig::{FaceGraph, Link, LinkFunction, Rig};
 
 static RIG: LazyLock<Rig> = LazyLock::new(mimique_heads::macaque);
 
@@ -51,6 +51,19 @@ fn a_pin_holds_while_the_skin_near_it_is_pulled() {
         pin.position(&RIG.pose(&pose)).distance(pin.position(&RIG.pose(&rest)))
     });
     assert!(held < 0.1 * free && held < 1e-4, "{held} against {free}");
+}
+
+#[test]
+fn a_jaw_that_another_control_opens_is_known_to_be_open() {
+    let (mut rig, mut nodes) = (RIG.clone(), RIG.graph.nodes().to_vec());
+    let [open, puff] = ["jawOpen", "cheekPuff"].map(|name| RIG.graph.find(name).unwrap());
+    nodes[open].links.push(Link::new(puff, LinkFunction::scale(0.25)));
+    rig.graph = FaceGraph::new(nodes).unwrap();
+    let (jaw, mut pose) = (Jaw::new(&rig).unwrap(), rig.graph.defaults());
+    pose[control("cheekPuff")] = 1.0;
+    assert_eq!(jaw.get(&pose), [0.25, 0.0, 0.0]);
+    jaw.set(&mut pose, [0.75, 0.0, 0.0]);
+    assert_eq!((jaw.get(&pose)[0], pose[control("jawOpen")]), (0.75, 0.5));
 }
 
 #[test]

@@ -21,7 +21,7 @@ use self::library::Shelf;
 use self::tools::{Gesture, Tool};
 use crate::desk::Desk;
 use crate::doc::{Doc, Saving};
-use crate::viewport::{Shading, Stage, View};
+use crate::viewport::{Stage, View};
 use crate::widgets::{self, section, slider};
 use crate::work::{Change, Work};
 use crate::workspace::{Part, Tab, Workspace};
@@ -242,9 +242,7 @@ impl Workspace for Panels {
     }
 
     fn stage(&mut self, _: &mut Desk, stage: &mut Stage) {
-        if self.tool == Tool::Stroke {
-            stage.shading = Shading::Muscles;
-        }
+        stage.shows_muscles |= self.tool == Tool::Stroke;
     }
 
     fn viewport(&mut self, desk: &mut Desk, view: &mut View) {

@@ -131,8 +131,16 @@ impl Viewport {
         if !Self::allows(self.shading, desk) {
             self.shading = Shading::Skin;
         }
+        let shows_muscles = self.shading == Shading::Muscles;
         let bodies = vec![Body::new(Form::Rig { rig, controls, head })];
-        Stage { bodies, shading: self.shading, head: bounds, focus: bounds, legend: None }
+        Stage {
+            bodies,
+            shading: self.shading,
+            head: bounds,
+            focus: bounds,
+            shows_muscles,
+            legend: None,
+        }
     }
 
     fn allows(shading: Shading, desk: &Desk) -> bool {
@@ -202,8 +210,8 @@ impl Viewport {
             hint: None,
         };
         let mut legend = stage.legend.clone();
-        if let (Shading::Muscles, Some(Form::Rig { rig, controls, .. })) =
-            (stage.shading, stage.bodies.first().map(|body| &body.form))
+        if let (true, Some(Form::Rig { rig, controls, .. })) =
+            (stage.shows_muscles, stage.bodies.first().map(|body| &body.form))
         {
             legend = overlays::muscles(&mut view, rig, controls).or(legend);
         }

@@ -129,6 +129,8 @@ pub struct Stage {
     pub head: Bounds,
     /// What the camera frames: at first, `head`. It frames anew whenever this changes much.
     pub focus: Bounds,
+    /// Whether a muscle rig's curves are drawn over the first body, whatever the shading.
+    pub shows_muscles: bool,
     /// The scale to show.
     pub legend: Option<Legend>,
 }
