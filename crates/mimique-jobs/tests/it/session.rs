@@ -167,6 +167,33 @@ fn a_cloud_s_error_is_its_distance_from_the_skin() {
 }
 
 #[test]
+fn skin_that_lies_under_other_skin_has_no_error_from_a_cloud() {
+    let mut mesh = grid(21, 21);
+    mesh.points.extend([0.0, 0.0005, 0.001].map(|x| vec3(x, x * x * 1e3, -0.003)));
+    mesh.polygons.push(&[441, 442, 443]);
+    let lift = Shape::from_offsets("lift", mesh.points.iter().map(|_| Vec3::Z * 0.01));
+    let rig = Rig::new(mesh, vec![lift]).unwrap();
+    let take = MemoryTake::new(TakeKind::Cloud, vec![grid(61, 61).points]);
+    let fitter = Recipe::default().fitter(&rig, None, &mut Warnings::new()).unwrap();
+    let preview = Preview::new((&rig, &fitter), &take, &mut Warnings::new()).unwrap();
+    let frame = preview.measure(0, vec![0.0], Default::default()).unwrap();
+    assert!(frame.vertex_error[441..].iter().all(|error| error.is_nan()));
+    assert_eq!(frame.errors(), Some([0.0; 2]));
+}
+
+#[test]
+fn a_glance_is_fitted_on_an_avatar_whose_file_leaves_its_eye_joints_undriven() {
+    let Some(avatar) = mimique_testkit::data("avatar/Asian_F_1_Casual.glb") else { return };
+    let (folder, mut runner) = (tempfile::tempdir().unwrap(), Runner::default());
+    let [clip, take, fitted] = ["a.csv", "a.pc2", "b.json"].map(|name| folder.path().join(name));
+    std::fs::write(&clip, "time,eyeLookOutLeft\n0,0\n0.05,0.6\n").unwrap();
+    runner.bake(&avatar, &clip, &take).unwrap();
+    runner.fit(&avatar, &[take], &fitted, &Default::default(), |_, _| ()).unwrap();
+    let glance = runner.open_clip(fitted).unwrap().curve("eyeLookOutLeft").unwrap().value_at(0.05);
+    assert!((glance - 0.6).abs() < 0.02, "{glance}");
+}
+
+#[test]
 fn drawn_splines_replace_the_closure_of_their_kind_alone() {
     let (rig, mut recipe) = (mimique_heads::macaque(), Recipe::default());
     let found = rig.find_anatomy();

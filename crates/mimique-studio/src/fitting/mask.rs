@@ -77,11 +77,12 @@ impl Painter {
         let (Some(known), Some(rig)) = (known, stage.bodies.first_mut()) else { return };
         let wanted = Some((desk.work().fitting.setup.revision(), Same(known.clone())));
         if self.shown != wanted {
-            self.colors = weights(desk, &known).iter().map(|&weight| error_color(weight)).collect();
+            self.colors =
+                weights(desk, &known).iter().map(|weight| error_color(1.0 - weight)).collect();
             self.shown = wanted;
         }
         (rig.colors, stage.shading) = (Some(self.colors.clone()), Shading::Clay);
-        let ends = ["ignored".into(), "counts in full".into()];
+        let ends = ["counts in full".into(), "ignored".into()];
         stage.legend = Some(Legend { title: "Mask".into(), ends });
     }
 

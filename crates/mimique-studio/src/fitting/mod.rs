@@ -160,7 +160,8 @@ impl Workspace for Panels {
 
     fn inspector(&mut self, ui: &mut Ui, desk: &mut Desk) {
         if !suits(desk) {
-            return Self::mismatch(ui, desk);
+            Self::mismatch(ui, desk);
+            return settings::file(ui, desk);
         }
         self.solve_section(ui, desk);
         widgets::section(ui, "Settings");

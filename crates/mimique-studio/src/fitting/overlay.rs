@@ -9,7 +9,7 @@ use mimique_render::error_color;
 
 use super::solver::Answer;
 use crate::desk::Desk;
-use crate::theme::{self, BLUE};
+use crate::theme::{self, BLUE, TEXT};
 use crate::viewport::{Body, Form, Legend, Shading, Stage};
 use crate::widgets;
 
@@ -86,10 +86,14 @@ impl Overlay {
     pub fn show(&mut self, desk: &Desk, stage: &mut Stage, answer: &Arc<Answer>, head: Pose) {
         let (fit, top) = (&answer.fit, self.top_mm);
         self.drawn.take_if(|old| !Arc::ptr_eq(&old.of.0, answer) || old.of.1 != top);
+        let tint = |point: usize| match fit.brightness.get(point) {
+            Some(&brightness) => theme::linear(TEXT).map(|level| level * (0.04 + brightness)),
+            None => theme::linear(BLUE),
+        };
         let drawn = self.drawn.get_or_insert_with(|| Drawn {
             of: (answer.clone(), top),
             points: fit.points.as_slice().into(),
-            tint: vec![theme::linear(BLUE); fit.points.len()].into(),
+            tint: (0..fit.points.len()).map(tint).collect(),
             errors: fit.vertex_error.iter().map(|e| error_color(1e3 * e / top as f32)).collect(),
         });
         if let (Shading::Error, Some(rig)) = (stage.shading, stage.bodies.first_mut()) {

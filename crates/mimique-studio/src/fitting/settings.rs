@@ -19,8 +19,8 @@ pub(super) fn weights(ui: &mut Ui, desk: &mut Desk) {
     adjust(desk, "change the fit's settings", |recipe| {
         ui.add_enabled_ui(!recipe.options.exact, |ui| terms(ui, &mut recipe.options));
         ui.collapsing("More settings", |ui| {
-            choices(ui, &mut recipe.options);
             reading(ui, recipe, source.as_deref());
+            choices(ui, &mut recipe.options);
         });
     });
     let solved = Fitting::current(desk.work()).cloned();
@@ -96,14 +96,17 @@ fn choices(ui: &mut Ui, options: &mut FitOptions) {
     ];
     choose(ui, "Gaze", &mut options.gaze.source, &sources);
     let gaze = &mut options.gaze;
+    if gaze.source == GazeSource::Fit {
+        return;
+    }
     for (side, eye) in [("Left", &mut gaze.left), ("Right", &mut gaze.right)] {
-        for (way, angle) in ["left", "right", "up", "down"].iter().zip(&mut eye.max_degrees) {
-            let (switch, label) =
-                (format!("{side} eye's reach {way}"), format!("{side} eye's degrees {way}"));
-            if gaze.source != GazeSource::Fit {
-                optional(ui, (&switch, &label), angle, (30.0, 1.0..=90.0));
+        ui.collapsing(format!("{side} eye's reach"), |ui| {
+            widgets::hint(ui, "The degrees at which each control is 1, if not the rig's own.");
+            for (way, angle) in ["Left", "Right", "Up", "Down"].iter().zip(&mut eye.max_degrees) {
+                let label = format!("{side} eye: degrees {}", way.to_lowercase());
+                optional(ui, (way, &label), angle, (30.0, 1.0..=90.0));
             }
-        }
+        });
     }
 }
 

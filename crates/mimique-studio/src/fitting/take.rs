@@ -153,7 +153,9 @@ impl Panels {
 pub(super) fn worst_frames(ui: &mut Ui, desk: &mut Desk, diagnosis: &Diagnosis) {
     let squares: f32 = diagnosis.rms_error.iter().map(|error| error * error).sum();
     let usual = (squares / diagnosis.rms_error.len().max(1) as f32).sqrt();
-    widgets::hint(ui, format!("The take is {} off, and worst in:", millimeters(usual)));
+    let kind = desk.work().fitting.source.as_ref().map(|source| source.take.info().kind);
+    let what = if kind == Some(TakeKind::Cloud) { "tracked mesh" } else { "take" };
+    widgets::hint(ui, format!("The {what} is {} off, and worst in:", millimeters(usual)));
     for worst in &diagnosis.worst {
         let (time, name) = (diagnosis.times[worst.frame], format!("Frame {}", worst.frame));
         let cause = worst.blame.map_or(String::new(), |term| format!("{}, ", term.name()));

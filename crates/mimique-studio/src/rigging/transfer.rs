@@ -170,6 +170,7 @@ impl Transfer {
                     true => work.head.set(rigged),
                     false => work.head = Doc::unsaved(rigged, None),
                 }
+                work.posing.pins.clear();
                 work.rigging.made = Some(work.head.revision());
             });
             desk.change("transfer the controls", change);

@@ -22,6 +22,8 @@ pub struct FrameFit {
     pub roles: Vec<Role>,
     /// The take in head space: its vertices, its cloud, or a point for each of `markers`.
     pub points: Vec<Vec3>,
+    /// For a cloud, how bright to draw each of those, from 0 to 1.
+    pub brightness: Vec<f32>,
     /// The markers in use, and their places on the rig.
     pub markers: Vec<(String, SurfacePoint)>,
     /// Each marker's distance from its place.
@@ -100,8 +102,13 @@ impl<'a> Preview<'a> {
         } else {
             let (mut frame, to_head) = (Frame::default(), head.inverse());
             self.take.read(index, &mut frame)?;
-            let seen = frame.points.iter().enumerate().filter(|point| frame.is_valid(point.0));
-            fit.points = seen.map(|(_, point)| to_head.apply(point.as_dvec3()).as_vec3()).collect();
+            let seen = || (0..frame.points.len()).filter(|&point| frame.is_valid(point));
+            let in_head = |point: usize| to_head.apply(frame.points[point].as_dvec3()).as_vec3();
+            fit.points = seen().map(in_head).collect();
+            fit.brightness = match frame.brightness.is_empty() {
+                true => spread::relief(rig, &fit.points),
+                false => seen().map(|point| frame.brightness[point]).collect(),
+            };
             fit.roles = super::roles(&rig.graph, self.fitter.options());
             fit.vertex_error = spread::of_cloud(rig, &rig.pose(&controls), &fit.points);
         }
