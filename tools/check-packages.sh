@@ -17,9 +17,9 @@ install_flags=(--locked)
 while (($# > 0)); do
     case $1 in
     --quick)
-        export CARGO_PROFILE_QUICK_INHERITS=release CARGO_PROFILE_QUICK_OPT_LEVEL=0
-        export CARGO_PROFILE_QUICK_LTO=off
-        install_flags+=(--profile quick)
+        # With these, the installs share the dependencies that verifying builds.
+        export CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
+        install_flags+=(--debug --config 'profile.dev.package."*".opt-level=0')
         ;;
     --verify) package_flags=() ;;
     --)

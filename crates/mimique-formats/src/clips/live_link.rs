@@ -10,7 +10,7 @@ use std::path::Path;
 use glam::{DQuat, DVec3, EulerRot};
 use mimique_core::{Error, Result, WarningKind, Warnings};
 use mimique_mesh::Pose;
-use mimique_rig::vocabulary::{self, ARKIT, EYE_ANGLES};
+use mimique_rig::vocabulary::{self, ARKIT, EYE_ANGLES, HEAD_SIGNS};
 use mimique_rig::{
     BindOptions, Binding, Clip, FaceGraph, HeadKey, Node, Rate, Rig, Span, Start, Timecode,
     TimecodeLabel,
@@ -22,8 +22,6 @@ use super::{ClipOptions, folded, rows, timing};
 use crate::output::Output;
 
 const HEAD_ANGLES: [&str; 3] = ["HeadYaw", "HeadPitch", "HeadRoll"];
-/// Yaw turns to the performer's right, pitch looks down and roll leans left, as the eyes' do.
-const SIGNS: DVec3 = DVec3::new(-1.0, 1.0, -1.0);
 
 pub(super) fn read(
     path: &Path,
@@ -176,11 +174,10 @@ fn take_head(columns: &mut Vec<Column>, times: &[f64], warnings: &mut Warnings) 
     if !turns {
         return Vec::new();
     }
-    let message = "its head angles were given the units and directions of its eye angles, \
-        and turn the rig about its origin";
+    let message = "its head angles turn the rig about its origin";
     warnings.push(WarningKind::Guessed, message);
     let key = |(&time, angles): (&f64, DVec3)| {
-        let [yaw, pitch, roll] = (angles * SIGNS).to_array();
+        let [yaw, pitch, roll] = (angles * HEAD_SIGNS).to_array();
         let rotation = DQuat::from_euler(EulerRot::YXZ, yaw, pitch, roll);
         angles.is_finite().then(|| HeadKey::new(time, Pose { rotation, ..Pose::IDENTITY }))
     };
@@ -219,6 +216,14 @@ pub(super) fn write(
         // The app's own rate, which a reader also assumes for a take too short to show one.
         _ => Timecode::new(0.0, Rate::DEFAULT, false),
     };
+    if start.rate.fps().round() != 60.0 {
+        let message = format!(
+            "it keeps the clip's {} fps timecode, which Unreal's importer may take for 60; go \
+             through a plain .csv to start at midnight on 60 fps timecode",
+            start.rate
+        );
+        warnings.push(WarningKind::Guessed, message);
+    }
     let weights = ARKIT.map(|name| name[..1].to_uppercase() + &name[1..]);
     let names = [weights.join(","), HEAD_ANGLES.join(","), EYE_ANGLES.join(",")].join(",");
     output.put(format!("Timecode,BlendShapeCount,{names}\n"))?;
@@ -238,7 +243,7 @@ pub(super) fn write(
                 continue;
             }
             binding.sample(clip, time, &mut values);
-            let head = DVec3::from(clip.head_at(time).rotation.to_euler(EulerRot::YXZ)) * SIGNS;
+            let head = DVec3::from(clip.head_at(time).rotation.to_euler(EulerRot::YXZ)) * HEAD_SIGNS;
             values.splice(ARKIT.len()..ARKIT.len(), head.to_array());
             rows::finish_row(text, [values.len() as f64].into_iter().chain(values.iter().copied()));
         }

@@ -17,9 +17,9 @@ use crate::cli::flags::Files;
   mimique bake head.glb capture.csv -o take.pc2
   mimique bake builtin:macaque capture.csv -o sheet.png")]
 pub struct Args {
-    /// A glTF, GLB or VRM file, a folder of OBJ or PLY shapes, builtin:human or builtin:macaque
+    /// A glTF, VRM, FBX or USD file, a folder of OBJ or PLY shapes, builtin:human or builtin:macaque
     rig: PathBuf,
-    /// Curves: native JSON, CSV, Live Link Face CSV, Audio2Face JSON or an animated glTF
+    /// Curves: JSON, CSV, Live Link Face, Audio2Face, .anim, .vrma, or an animated glTF, FBX or USD
     clip: PathBuf,
     #[command(flatten)]
     files: Files,

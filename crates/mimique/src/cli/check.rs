@@ -25,7 +25,7 @@ const JSON_VERSION: u32 = 1;
   mimique check head.glb
   mimique check head.glb capture.csv --json")]
 pub struct Args {
-    /// A glTF, GLB or VRM file, a folder of OBJ or PLY shapes, or a built-in head
+    /// A glTF, VRM, FBX or USD file, a folder of OBJ or PLY shapes, or a built-in head
     rig: PathBuf,
     /// Curves to play on it: native JSON, CSV, Live Link Face CSV, Audio2Face JSON or a glTF
     clip: Option<PathBuf>,

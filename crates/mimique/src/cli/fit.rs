@@ -32,7 +32,7 @@ enum Method {
 
 /// Solve a rig's controls from a mesh sequence, markers, point clouds or raw scans
 ///
-/// OUT is a clip (.json, .csv) or the rig with the animation added (.glb, .gltf, .vrm). Several
+/// OUT is a clip (.json, .csv) or the rig with the animation added (.glb, .vrm, .fbx, .usdz). Several
 /// takes need a folder, which gets a <stem>.json for each, or whatever --format says. Weights are
 /// relative to the vertex term, so the same settings suit any rig in any units.
 #[derive(clap::Args)]
@@ -45,9 +45,9 @@ pub struct Args {
     // It must come first, since each later field takes its own flags out of the matches.
     #[command(flatten)]
     typed: Typed,
-    /// A glTF, GLB or VRM file, a folder of OBJ or PLY shapes, builtin:human or builtin:macaque
+    /// A glTF, VRM, FBX or USD file, a folder of OBJ or PLY shapes, builtin:human or builtin:macaque
     rig: PathBuf,
-    /// Caches (PC2, MDD, NumPy), folders of OBJ or PLY frames or clouds, or markers (TRC, C3D)
+    /// Caches (Alembic, USD, PC2, MDD, NumPy), folders of meshes or clouds, or markers (TRC, C3D)
     #[arg(value_name = "TAKE", required = true)]
     takes: Vec<PathBuf>,
     /// Start from a settings file, such as the studio saves. Flags override what it says

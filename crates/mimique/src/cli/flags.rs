@@ -120,7 +120,7 @@ impl Curves {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading")]
 struct Clips {
-    /// The animation to read from a glTF or FBX file that has several
+    /// The animation to read from a glTF, FBX or USD file that has several
     #[arg(long, value_name = "NAME")]
     animation: Option<String>,
     /// Whether a clip's weights run from 0 to 100 [default: told by their values]

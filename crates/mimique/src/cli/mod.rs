@@ -4,6 +4,7 @@ mod bake;
 mod bandage;
 mod blend;
 mod check;
+mod completions;
 mod console;
 mod convert;
 mod demo;
@@ -15,16 +16,19 @@ mod gaze;
 mod gaze_flags;
 mod info;
 mod landmarks;
+mod live;
 #[cfg(feature = "render")]
 mod look_flags;
 mod mirror;
 #[cfg(feature = "muscle")]
 mod muscle;
+mod pack;
 mod relax;
 #[cfg(feature = "render")]
 mod render;
 mod repair;
 mod retarget;
+mod shard_flag;
 mod smooth;
 mod speak;
 mod splice;
@@ -32,7 +36,10 @@ mod split;
 mod stereo;
 #[cfg(feature = "render")]
 mod stimuli;
+#[cfg(feature = "studio")]
+mod studio;
 mod transfer;
+mod typed;
 mod wrap;
 
 use std::ffi::OsString;
@@ -46,7 +53,7 @@ use crate::cli::console::Console;
 /// An open facial animation pipeline.
 ///
 /// Inputs are recognised by their content and outputs by their extension. An -o that ends in / is
-/// a folder. A RIG is a glTF, GLB or VRM file, a folder of OBJ or PLY shapes, builtin:human or
+/// a folder. A RIG is a glTF, VRM, FBX or USD file, a folder of OBJ or PLY shapes, builtin:human or
 /// builtin:macaque.
 #[derive(Parser)]
 #[command(name = "mimique", version, max_term_width = 100)]
@@ -67,6 +74,9 @@ struct Cli {
     /// Never download anything: a missing asset is an error
     #[arg(long, global = true, help_heading = "General")]
     offline: bool,
+    /// Let files refer to others in this folder, as well as in their own. May be repeated
+    #[arg(long, global = true, value_name = "DIR", help_heading = "General")]
+    allow_folder: Vec<std::path::PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -80,6 +90,9 @@ enum Command {
     Gaze(gaze::Args),
     Smooth(smooth::Args),
     Speak(Box<speak::Args>),
+    #[cfg(feature = "studio")]
+    Studio(studio::Args),
+    Live(Box<live::Args>),
     Blend(blend::Args),
     Retarget(retarget::Args),
     Splice(splice::Args),
@@ -99,7 +112,9 @@ enum Command {
     Render(Box<render::Args>),
     #[cfg(feature = "render")]
     Stimuli(stimuli::Args),
+    Pack(pack::Args),
     Fetch(fetch::Args),
+    Completions(completions::Args),
 }
 
 /// Runs the command with `arguments`, of which the first is its own name, and gives its exit status.
@@ -108,7 +123,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let mut console = Console::new(cli.json, cli.quiet);
     let mut runner = Runner::default();
     runner.progress = console.progress();
-    let result = run(cli, &mut runner, &mut console);
+    runner.settings.allowed_folders = cli.allow_folder.clone();
+    let result = mimique_jobs::session::allowing(&mut runner, |own| run(cli, own, &mut console));
     console.finish(result, &runner.warnings)
 }
 
@@ -149,7 +165,12 @@ fn run(cli: Cli, runner: &mut Runner, console: &mut Console) -> Result<()> {
         Command::Render(args) => args.run(runner, console),
         #[cfg(feature = "render")]
         Command::Stimuli(args) => args.run(runner, console),
+        #[cfg(feature = "studio")]
+        Command::Studio(args) => args.run(runner, console),
+        Command::Live(args) => args.run(runner, console),
+        Command::Pack(args) => args.run(runner, console),
         Command::Fetch(args) => args.run(runner, console),
+        Command::Completions(args) => args.run(console),
     }
 }
 

@@ -26,7 +26,7 @@ use crate::cli::look_flags::Look;
   mimique render head.glb fitted.json --clouds clouds/ -o check.mp4
   mimique render head.glb fitted.json --clouds clouds/ --layout cameras -o teeth.mp4")]
 pub struct Args {
-    /// A glTF, GLB or VRM file, an OBJ or PLY mesh or a folder of shapes, builtin:human or
+    /// A glTF, VRM, FBX or USD file, an OBJ or PLY mesh or a folder of shapes, builtin:human or
     /// builtin:macaque; or a folder of point clouds, to draw alone
     #[arg(required_unless_present = "clouds")]
     rig: Option<PathBuf>,

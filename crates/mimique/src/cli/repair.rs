@@ -29,7 +29,7 @@ pub struct Args {
 /// The input and the output of a command that edits a rig.
 #[derive(clap::Args)]
 pub struct RigFiles {
-    /// A glTF, GLB, VRM or FBX file, a folder of OBJ or PLY shapes, or a built-in head
+    /// A glTF, VRM, FBX or USD file, a folder of OBJ or PLY shapes, or a built-in head
     rig: PathBuf,
     /// The .glb, .gltf, .vrm or .fbx file to write, or a folder ending in /
     #[arg(short, long, value_name = "OUT", help_heading = "Writing")]

@@ -16,7 +16,7 @@ use crate::cli::flags::{Curves, Writing, pattern};
 #[command(after_help = "Example:
   mimique smooth capture.csv --exclude 'mouth*,jawOpen' -o calm.csv")]
 pub struct Args {
-    /// Curves: native JSON, CSV, Live Link Face CSV, Audio2Face JSON or an animated glTF
+    /// Curves: JSON, CSV, Live Link Face, Audio2Face, .anim, .vrma, or an animated glTF, FBX or USD
     #[arg(value_name = "CLIP", required = true)]
     clips: Vec<PathBuf>,
     /// At 0.5 only flicker goes. At 2 fast speech starts to mumble, and at 4 only slow

@@ -30,7 +30,7 @@ enum Method {
 
 /// Turn dialogue into lip sync, gestures and emotion
 ///
-/// OUT is a clip (.json, .csv), the rig with the animation added (.glb, .gltf, .vrm), a .TextGrid,
+/// OUT is a clip (.json, .csv), the rig with the animation added (.glb, .vrm, .fbx, .usdz), a .TextGrid,
 /// or Rhubarb's mouth letters (.tsv, .xml, .dat, or .json with --format rhubarb-json). A batch needs
 /// a folder, or a .glb for an animation set, and a rerun does only the lines that changed.
 #[derive(clap::Args)]

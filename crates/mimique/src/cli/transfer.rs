@@ -11,7 +11,7 @@ use crate::cli::flags::{Up, pattern};
 
 /// Put a rig's controls on another head, of any topology
 ///
-/// OUT is HEAD with the new shapes, as .glb, .gltf, .vrm or a folder of meshes. Its vertex order,
+/// OUT is HEAD with the new shapes, as .glb, .vrm, .fbx, .usdz or a folder of meshes. Its vertex order,
 /// UVs, materials, skin, animations and own shapes stay as they are.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -97,7 +97,7 @@ fn head_roll_rotates_and_mouth_roll_does_not() {
 
     let (clip, _) = read("Timecode,HeadYaw,HeadPitch,HeadRoll\n0:0:0:0,30,20,10\n");
     let nose = clip.head[0].pose.apply(DVec3::Z);
-    assert!(nose.x < -0.4 && (nose.y + 20f64.to_radians().sin()).abs() < 1e-9);
+    assert!(nose.x > 0.4 && (nose.y - 20f64.to_radians().sin()).abs() < 1e-9);
     assert!(
         written(&clip, ClipFormat::LiveLink, None).0.contains(",0.5235988,0.3490659,0.1745329,")
     );
