@@ -8,10 +8,10 @@ with 1 if any file is wrong. It needs `pip install jsonschema`.
 
 import json
 import sys
-import tomllib
 from pathlib import Path
 from typing import Any
 
+import tomllib
 from jsonschema import Draft7Validator
 from jsonschema.exceptions import best_match
 from referencing import Registry
