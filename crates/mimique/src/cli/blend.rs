@@ -11,7 +11,8 @@ use crate::cli::flags::Files;
 /// Mix expressions and performers from example clips, at any intensity
 ///
 /// The examples are aligned in time first, so onsets meet onsets and peaks meet peaks. Each should
-/// run from rest to rest. OUT is a clip (.json, .csv), or with --rig an animated .glb.
+/// run from rest to rest. OUT is a clip (.json, .csv), or with --rig the animated rig (.glb, .vrm,
+/// .fbx, .usdz).
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mimique blend builtin:threat builtin:fear-grin --mix threat=0.7,fear-grin=0.3 -o mixed.json

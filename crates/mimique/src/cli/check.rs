@@ -27,7 +27,7 @@ const JSON_VERSION: u32 = 1;
 pub struct Args {
     /// A glTF, VRM, FBX or USD file, a folder of OBJ or PLY shapes, or a built-in head
     rig: PathBuf,
-    /// Curves to play on it: native JSON, CSV, Live Link Face CSV, Audio2Face JSON or a glTF
+    /// Curves to play on it, in any format that `bake` reads
     clip: Option<PathBuf>,
     #[command(flatten)]
     kinds: Kinds,

@@ -10,9 +10,10 @@ use crate::cli::flags::Files;
 
 /// Write a rig, a clip or a take in another format
 ///
-/// A rig becomes .glb, .gltf, .vrm, .usda, .usdz, .fbx, a folder of OBJ or PLY shapes, or a .png of its controls. A
-/// clip becomes .json, .csv, .anim or .vrma, and with --rig takes that rig's names or becomes an animated .glb.
-/// A take becomes .abc, .usda, .pc2, .mdd, .npy, .trc, .c3d or a folder of meshes.
+/// A rig becomes .glb, .gltf, .vrm, .fbx, .usda, .usdz, a folder of OBJ or PLY shapes, or a .png of
+/// its controls. A clip becomes .json, .csv, .anim or .vrma, and with --rig takes that rig's names
+/// or becomes anything that `bake` writes. A take becomes .abc, .usda, .usdz, .pc2, .mdd, .npy,
+/// .trc, .c3d or a folder of meshes.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mimique convert shapes/ -o head.glb

@@ -21,7 +21,7 @@ use crate::cli::console::Console;
 pub struct Args {
     /// The mesh or rig that gets the maps
     light: PathBuf,
-    /// The dense mesh: OBJ, PLY, STL or glTF
+    /// The dense mesh: OBJ, PLY, STL, glTF, FBX or USD
     sculpt: PathBuf,
     /// The file to write, whose extension tells the format, or a folder ending in /
     #[arg(short, long, value_name = "OUT")]

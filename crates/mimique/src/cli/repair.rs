@@ -31,7 +31,7 @@ pub struct Args {
 pub struct RigFiles {
     /// A glTF, VRM, FBX or USD file, a folder of OBJ or PLY shapes, or a built-in head
     rig: PathBuf,
-    /// The .glb, .gltf, .vrm or .fbx file to write, or a folder ending in /
+    /// The glTF, VRM, FBX or USD file to write, or a folder ending in /
     #[arg(short, long, value_name = "OUT", help_heading = "Writing")]
     output: PathBuf,
     /// The format of the files in a folder, such as ply [default: obj]

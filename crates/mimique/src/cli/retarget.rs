@@ -11,7 +11,8 @@ use crate::cli::flags::Files;
 /// Carry a performance to another rig, by matching the motion of the surface
 ///
 /// The rigs may differ in topology and in the names of their controls. Muscle rigs of one actor
-/// share their strains, which are copied. OUT is a clip (.json, .csv) or an animated .glb.
+/// share their strains, which are copied. OUT is a clip (.json, .csv) or the animated rig
+/// (.glb, .vrm, .fbx, .usdz).
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mimique retarget take.csv --from actor.glb --to creature.glb -o creature.json

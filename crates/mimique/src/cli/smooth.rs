@@ -10,8 +10,8 @@ use crate::cli::flags::{Curves, Writing, pattern};
 
 /// Take the jitter out of a clip, leaving blinks and glances sharp
 ///
-/// OUT is a clip (.json, .csv), or for an animated glTF that file again. Several clips need a
-/// folder, in which each keeps its name and format.
+/// OUT is a clip (.json, .csv), or for an animated glTF, FBX or USD that rig again. Several clips
+/// need a folder, in which each keeps its name and format.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   mimique smooth capture.csv --exclude 'mouth*,jawOpen' -o calm.csv")]

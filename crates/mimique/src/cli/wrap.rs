@@ -11,9 +11,9 @@ use crate::cli::flags::Up;
 
 /// Give one head the shape of another, of any topology
 ///
-/// OUT has the vertices, faces and UVs of MESH, and the shape and place of TARGET. As .glb, .gltf
-/// or a folder of meshes it also has any shapes of MESH, adapted to the new face, and its maps and
-/// fur. On an STL or a NIfTI volume it takes only the shape and size, and keeps its own place.
+/// OUT has the vertices, faces and UVs of MESH, and the shape and place of TARGET. As glTF, FBX,
+/// USD or a folder of meshes it also has any shapes of MESH, adapted to the new face, and its maps.
+/// On an STL or a NIfTI volume it takes only the shape and size, and keeps its own place.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mimique wrap base_mesh.obj scan.ply -o wrapped.obj
