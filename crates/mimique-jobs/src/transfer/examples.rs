@@ -13,6 +13,9 @@ use crate::Runner;
 use crate::format::has_extension;
 use crate::target::stem;
 
+/// The extensions that count in a folder of examples, besides those of OBJ and PLY.
+const SCENES: [&str; 8] = ["glb", "gltf", "fbx", "usd", "usda", "usdc", "usdz", "abc"];
+
 /// A sculpted or scanned expression of the head, or a folder of them.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -70,13 +73,13 @@ fn meshes_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files: Vec<PathBuf> = entries.map_err(|cause| Error::io(folder, &cause))?;
     files.retain(|file| {
         let name = stem(file).to_string_lossy().to_lowercase();
-        let is_scene = ["glb", "gltf"].iter().any(|extension| has_extension(file, extension));
+        let is_scene = SCENES.iter().any(|extension| has_extension(file, extension));
         (is_scene || MeshFormat::of_extension(file).is_some())
             && !name.contains("neutral")
             && !name.starts_with('.')
     });
     if files.is_empty() {
-        let advice = "put an OBJ, PLY or GLB file in it for each expression";
+        let advice = "put an OBJ, PLY, GLB, FBX or USD file in it for each expression";
         return Err(Error::input("it holds no examples", advice).in_file(folder));
     }
     files.sort();

@@ -113,6 +113,9 @@ fn clouds_alone_are_solid_framed_and_upright_and_a_gap_is_empty() {
     assert!(rgba(&desk, "one.png") == last);
     let sheet = &desk.json("render --clouds clouds --size 32 --sheet -o sheet.png")["results"][0];
     assert_eq!((&sheet["width"], &sheet["height"]), (&64.into(), &64.into()));
+    desk.run("convert clouds -o clouds.abc");
+    let sheet = &desk.json("render clouds.abc --size 32 --sheet -o cached.png")["results"][0];
+    assert_eq!(sheet["width"], 64, "a cache of clouds needs no --clouds");
 }
 
 #[test]

@@ -9,6 +9,7 @@ use mimique_mesh::Pose;
 use mimique_rig::{Frame, Rate, Rig, Take, TakeInfo, TakeKind};
 
 use crate::Runner;
+use crate::caches;
 use crate::content::Content;
 use crate::render::RenderSettings;
 use crate::render::output::Destination;
@@ -65,6 +66,17 @@ impl Runner {
                     Err(Error::input(error.problem(), advice).in_file(path))
                 }
             },
+            // A cache that holds a moving mesh serves as a rig instead, and warns as one.
+            caches::ALEMBIC | caches::USD_TAKE => {
+                let warnings = self.warnings.clone();
+                match self.witnessed(path, None, None) {
+                    Ok(clouds) if clouds.info().kind == TakeKind::Cloud => Ok(Some(clouds)),
+                    _ => {
+                        self.warnings = warnings;
+                        Ok(None)
+                    }
+                }
+            }
             _ => Ok(None),
         }
     }
