@@ -257,8 +257,11 @@ impl Recipe {
     }
 }
 
-/// Fails on another kind of file, a later version or an unknown key.
+/// Fails on an empty file, another kind of file, a later version or an unknown key.
 fn check_kind(root: Entry) -> Result<()> {
+    if root.entries()?.is_empty() {
+        return Err(Error::input("it holds no settings", "save it again, or leave it out"));
+    }
     root.optional("format", |entry| entry.choice("format", &[(FORMAT, ())]))?;
     if let Some(entry) = root.get("version")
         && entry.count()? > VERSION

@@ -67,13 +67,14 @@ fn the_first_version_of_fit_settings_reads_and_writes_back_the_same() {
     );
     assert_eq!(recipe.text(&rig).unwrap(), std::fs::read_to_string(fixture()).unwrap());
     assert!(Recipe::is_file(&fixture()));
-    assert_eq!(parse("", &rig).unwrap(), Recipe::default());
+    assert_eq!(parse("version = 1", &rig).unwrap(), Recipe::default());
 }
 
 #[test]
 fn bad_fit_settings_name_the_line_and_the_way_out() {
     let rig = sheet();
     for (text, words) in [
+        ("\n", "it holds no settings"),
         ("version = 2", "line 1: it has version 2"),
         ("\nsmothing = 2", "line 2: there is no key \"smothing\"; did you mean \"smoothing\"?"),
         ("shape_weight = -1", "the shape weight is -1"),
