@@ -11,9 +11,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import bpy  # type: ignore[import-not-found]
+import bpy
 import numpy as np
-from mathutils import Matrix  # type: ignore[import-not-found]
+from mathutils import Matrix
 
 GLOW = 0.1
 

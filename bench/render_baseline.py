@@ -12,9 +12,9 @@ import sys
 import time
 from pathlib import Path
 
-import bpy  # type: ignore[import-not-found]
+import bpy
 import numpy as np
-from mathutils import Vector  # type: ignore[import-not-found]
+from mathutils import Vector
 
 # Yaw, pitch and colour.
 LAMPS = [(-0.55, 0.45, (1.05, 1.0, 0.94)), (2.35, 0.4, (0.85, 0.95, 1.15))]
