@@ -20,7 +20,7 @@ impl Workspace for Panels {
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             section(ui, "Rig");
-            fact(ui, "Name", work.head.name());
+            fact(ui, "Name", work.rig_name());
             fact(ui, "Mesh", count(rig.mesh.points.len(), "point"));
             fact(ui, "Controls", rig.graph.controls().len().to_string());
             if let Some(muscles) = &rig.muscles {

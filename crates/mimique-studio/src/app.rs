@@ -122,6 +122,12 @@ impl Studio {
         self.end_frame(ui.ctx());
     }
 
+    /// Closes the window, once the user has been asked about all that would be lost.
+    pub(crate) fn leave(&mut self) {
+        let takes = self.workspaces.live.wind_up(&mut self.desk);
+        self.desk.leave(takes);
+    }
+
     fn has_dialog(&self) -> bool {
         let desk = &self.desk;
         desk.browser.is_some() || desk.question.is_some() || self.files.has_dialog()
@@ -181,15 +187,15 @@ impl Studio {
     }
 
     fn end_frame(&mut self, context: &egui::Context) {
-        let desk = &mut self.desk;
-        if context.input(|input| input.viewport().close_requested()) && !desk.is_leaving {
-            desk.leave();
-            if !desk.is_leaving {
+        if context.input(|input| input.viewport().close_requested()) && !self.is_leaving() {
+            self.leave();
+            if !self.is_leaving() {
                 context.send_viewport_cmd(ViewportCommand::CancelClose);
             }
         }
+        let desk = &mut self.desk;
         let mark = if desk.work().unsaved().is_empty() { "" } else { " (unsaved)" };
-        let title = format!("{}{mark} – Mimique", desk.work().head.name());
+        let title = format!("{}{mark} – Mimique", desk.work().rig_name());
         if title != self.title {
             context.send_viewport_cmd(ViewportCommand::Title(title.clone()));
             self.title = title;

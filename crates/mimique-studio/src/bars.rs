@@ -107,7 +107,8 @@ impl Bars {
             });
             let work = desk.work();
             let clip = work.clip.path().or(work.clip.source.clone());
-            let names = work.head.source.iter().chain(&clip).map(|path| name_of(path));
+            let rig = work.head.path().or(work.head.source.clone());
+            let names = rig.iter().chain(&clip).map(|path| name_of(path));
             let mut names = names.collect::<Vec<_>>().join("  ·  ");
             let unsaved = !work.unsaved().is_empty();
             names += if unsaved { "  ·  unsaved" } else { "" };

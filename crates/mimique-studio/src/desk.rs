@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use glam::Vec3;
@@ -15,7 +15,7 @@ use mimique_mesh::{Bounds, Pose};
 use mimique_rig::{Binding, Rig};
 
 use crate::Options;
-use crate::files::{Browser, Question};
+use crate::files::{Browser, Question, SAVING};
 use crate::history::History;
 use crate::tasks::Task;
 use crate::transport::Transport;
@@ -94,7 +94,10 @@ pub struct Desk {
     /// Whether the rigs among those come first.
     pub(crate) is_sorted: bool,
     pub(crate) is_leaving: bool,
+    /// Whether recovered work has just become the open work.
     pub(crate) has_recovered: bool,
+    /// A job holds it while it saves, so that an older state never lands on a newer one.
+    pub(crate) pen: Arc<Mutex<()>>,
     pub(crate) browser: Option<Browser>,
     pub(crate) question: Option<Question>,
     /// The folder that the file browser last showed.
@@ -123,6 +126,7 @@ impl Desk {
             is_sorted: false,
             is_leaving: false,
             has_recovered: false,
+            pen: Arc::default(),
             browser: None,
             question: None,
             folder: None,
@@ -176,15 +180,20 @@ impl Desk {
         lost.retain(|old| !kept.iter().any(|new| new.is_same_document(old)));
         let label = label.to_owned();
         self.confirm_loss(lost, move |desk| {
-            if !next.clip.is_same_document(&desk.work.clip) {
-                desk.transport.pause();
-                desk.transport.seek(0.0);
-            }
-            desk.history.close();
-            *desk.edit(&label) = next;
-            desk.history.close();
+            desk.replace(&label, next);
             desk.tab = change.tab.unwrap_or(desk.tab);
         });
+    }
+
+    /// Makes `next` the work, as a step of its own.
+    pub(crate) fn replace(&mut self, label: &str, next: Work) {
+        if !next.clip.is_same_document(&self.work.clip) {
+            self.transport.pause();
+            self.transport.seek(0.0);
+        }
+        self.history.close();
+        *self.edit(label) = next;
+        self.history.close();
     }
 
     /// The steps that can be undone and redone.
@@ -273,6 +282,13 @@ impl Desk {
         self.jobs.push(Job { label: label.into(), task, done });
     }
 
+    /// A runner for work that is done on the UI thread.
+    pub(crate) fn runner(&self) -> Runner {
+        let mut runner = Runner::default();
+        runner.settings = self.settings.clone();
+        runner
+    }
+
     /// Runs `job` off the UI thread, and shows nothing. The window is repainted when it ends.
     pub fn quietly<T: Send + 'static>(
         &self,
@@ -342,10 +358,11 @@ impl Desk {
 
     /// Hands over the results of the jobs that have ended.
     pub(crate) fn collect(&mut self) {
-        // A result must not land in work that a question is about to replace.
         let mut index = 0;
-        while index < self.jobs.len() && self.question.is_none() {
-            let Some((result, warnings)) = self.jobs[index].task.poll() else {
+        while let Some(job) = self.jobs.get(index) {
+            // A result must not land in work that a question is about to replace.
+            let may_land = self.question.is_none() || job.label.starts_with(SAVING);
+            let Some((result, warnings)) = may_land.then(|| job.task.poll()).flatten() else {
                 index += 1;
                 continue;
             };

@@ -90,11 +90,6 @@ impl<T> Doc<T> {
         Arc::ptr_eq(&self.filing.0, &other.filing.0)
     }
 
-    /// Notes that this very revision has been written to `path`.
-    pub fn mark_saved(&self, path: &Path) {
-        *self.filing.get() = (Some(path.into()), self.revision);
-    }
-
     /// Replaces the value, and keeps the file.
     pub fn set(&mut self, value: T) {
         (self.value, self.revision) = (Arc::new(value), next_revision());

@@ -102,10 +102,17 @@ impl Studio {
                 Change::new(|work| (work.clip, work.sound) = (Doc::default(), None)),
             ),
             Action::Save => desk.save(desk.work().unsaved()),
-            Action::SaveClipAs => desk.save_as(desk.work().clip_document()),
+            Action::SaveClipAs => {
+                let mut work = desk.work().clone();
+                // A line's clip stays the script's to save, so this is a copy.
+                if crate::dialogue::line_on_show(&work).is_some() {
+                    work.clip = Doc::saved((*work.clip).clone(), None);
+                }
+                desk.save_as(work.clip_document());
+            }
             Action::SaveRigAs => desk.save_as(desk.work().rig_document()),
             Action::Export => self.files.export.open(),
-            Action::Quit => desk.leave(),
+            Action::Quit => self.leave(),
             Action::Undo => desk.undo(),
             Action::Redo => desk.redo(),
             Action::Play if desk.transport.is_playing() => desk.transport.pause(),
@@ -121,6 +128,6 @@ impl Studio {
             Action::Messages => self.bars.shows_messages ^= true,
             Action::Help => self.bars.shows_help ^= true,
         }
-        desk.context.request_repaint();
+        self.desk.context.request_repaint();
     }
 }

@@ -81,6 +81,11 @@ impl Work {
         &self.head.rig
     }
 
+    /// The name of the file that the rig was saved to, or else came from.
+    pub fn rig_name(&self) -> String {
+        self.head.path().map_or_else(|| self.head.name(), |path| name_of(&path))
+    }
+
     /// The seconds that the clip, its sound and the take span.
     pub fn duration(&self) -> f64 {
         let sound = self.sound.as_ref().map_or(0.0, |sound| sound.duration());

@@ -73,8 +73,7 @@ pub fn open_clip(runner: &mut Runner, rig: &Rig, path: &Path) -> Result<(Clip, O
         return Ok((clip, None));
     }
     let binding = runner.bind(rig, &clip, path)?;
-    let is_renamed = runner.settings.mirror || runner.settings.name_map.is_some();
-    Ok((if is_renamed { binding.convert(&clip) } else { clip }, following))
+    Ok((if renames(runner) { binding.convert(&clip) } else { clip }, following))
 }
 
 /// The file of the sound that `clip`, which came from `path`, names.
@@ -82,24 +81,30 @@ pub fn sound_of(clip: &Clip, path: &Path) -> Option<Result<PathBuf>> {
     clip.audio.as_ref().map(|name| references::follow_recording(path, name))
 }
 
-/// Whether `path` is a clip of our own, or a glTF rig with no setup file: one that holds all of an
-/// edit, so that saving may replace it without asking.
-pub fn is_saved_in_place(runner: &Runner, path: &Path) -> bool {
-    match Content::of(path) {
-        _ if builtin_name(path).is_some() => false,
-        Ok(Content::Clip(format)) => format == ClipFormat::Native && has_extension(path, "json"),
-        Ok(_) => is_whole_rig(path) && runner.setup_of(path).is_none(),
-        Err(_) => false,
-    }
+/// Whether the clip at `path` is in our own format, which holds all of an edit, and is read under
+/// its own names, so that saving may replace it without asking.
+pub fn is_clip_saved_in_place(runner: &Runner, path: &Path) -> bool {
+    let is_native = matches!(Content::of(path), Ok(Content::Clip(ClipFormat::Native)));
+    is_native && has_extension(path, "json") && builtin_name(path).is_none() && !renames(runner)
+}
+
+/// The same for a rig, which must be glTF with no setup file.
+pub fn is_rig_saved_in_place(runner: &Runner, path: &Path) -> bool {
+    is_whole_rig(path) && builtin_name(path).is_none() && runner.setup_of(path).is_none()
+}
+
+fn renames(runner: &Runner) -> bool {
+    runner.settings.mirror || runner.settings.name_map.is_some()
 }
 
 fn is_whole_rig(path: &Path) -> bool {
     [Format::Glb, Format::Gltf, Format::Vrm].iter().any(|own| has_extension(path, own.extension()))
 }
 
-fn with_sound(mut clip: Clip, sound: Option<&Path>, output: &Path) -> Clip {
-    clip.audio = sound.map(|sound| relative(sound, output)).or(clip.audio);
-    clip
+fn with_sound(mut clip: Clip, sound: Option<&Path>, output: &Path) -> Result<Clip> {
+    let sound = sound.map(|sound| super::speech::lasting(sound, output)).transpose()?;
+    clip.audio = sound.map(|sound| relative(&sound, output)).or(clip.audio);
+    Ok(clip)
 }
 
 /// Writes all of `clip`, whose sound is the file `sound`, in our own format.
@@ -109,7 +114,7 @@ pub fn save_clip(runner: &mut Runner, clip: Clip, sound: Option<&Path>, path: &P
         return Err(Error::usage("only JSON holds all of a clip", advice).in_file(path));
     }
     (runner.settings.format, runner.settings.rate) = (None, None);
-    runner.save_clip(&with_sound(clip, sound, path), path).map(drop)
+    runner.save_clip(&with_sound(clip, sound, path)?, path).map(drop)
 }
 
 /// Writes all of a rig, and all else that its source holds.
@@ -185,7 +190,7 @@ pub fn export_clip(
     let target = PLAYED.target(output, Some(format), &stem(output))?;
     let file = in_source(runner, rig);
     (runner.settings.mirror, runner.settings.name_map) = (false, None);
-    runner.play(&file, &with_sound(clip, sound, &target.path), output, &target)
+    runner.play(&file, &with_sound(clip, sound, &target.path)?, output, &target)
 }
 
 /// Writes a clip's words and phones as `mimique speak --format` does.

@@ -22,9 +22,7 @@ fn rehearsal(work: &Work) -> Option<&Rehearsal> {
 
 /// The speaker for the open rig, made now if no task has made it yet.
 pub(super) fn speaker(desk: &Desk) -> Result<Arc<Speaker>> {
-    let mut runner = Runner::default();
-    runner.settings = desk.settings.clone();
-    booking(desk.work()).speaker(&mut runner)
+    booking(desk.work()).speaker(&mut desk.runner())
 }
 
 /// `base` with the phones of `tracks`, and its lips moved to suit.

@@ -156,7 +156,7 @@ fn folded(work: &mut Work) -> Option<&mut Open> {
 }
 
 /// The script's line whose clip is the open one.
-fn line_on_show(work: &Work) -> Option<&ScriptLine> {
+pub(crate) fn line_on_show(work: &Work) -> Option<&ScriptLine> {
     work.dialogue.open.as_ref().filter(|open| open.owns(&work.clip)).map(Open::line)
 }
 

@@ -62,6 +62,11 @@ impl Editor {
         let is_typing = self.line == line.id() && ui.memory(|memory| memory.has_focus(id()));
         let is_undone = self.draft.trim() != line.cell(Column::Text);
         if (!is_typing || is_undone) && self.draft.trim() != line.text() || self.line != line.id() {
+            // The field's own undo must not bring back another line's words.
+            egui::text_edit::TextEditState::default().store(ui.ctx(), id());
+            if self.line != line.id() {
+                ui.memory_mut(|memory| memory.surrender_focus(id()));
+            }
             *self = Self { draft: line.text().into(), line: line.id().into(), selection: None };
         }
         let mut layouter = |ui: &Ui, text: &dyn TextBuffer, width: f32| {

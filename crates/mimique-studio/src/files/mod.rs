@@ -13,7 +13,7 @@ use self::export::Export;
 use self::opening::Opening;
 pub(crate) use self::opening::read_sound;
 use self::recovery::Recovery;
-pub(crate) use self::saving::Question;
+pub(crate) use self::saving::{Question, SAVING};
 use crate::Options;
 use crate::desk::Desk;
 use crate::theme::{FAINT, RED};

@@ -16,7 +16,7 @@ use crate::work::{Change, Head, Sound, Work, name_of};
 use crate::workspace::Part;
 use crate::{dialogue, fitting, posing, rigging};
 
-const OPENING: &str = "Opening";
+pub(super) const OPENING: &str = "Opening";
 const FIRST_RIG: &str = "builtin:macaque";
 const FIRST_CLIP: &str = "builtin:lip-smack";
 
@@ -46,7 +46,7 @@ impl Opening {
             *self = Self::Starting;
         }
         let is_asking = desk.question.is_some() || desk.browser.is_some();
-        if is_asking || desk.is_running(OPENING) || desk.is_running("Saving") {
+        if is_asking || desk.is_running(OPENING) || desk.is_running(super::SAVING) {
             return;
         }
         let has_rig = !desk.rig().mesh.points.is_empty();
@@ -101,8 +101,8 @@ fn read(path: &Path, work: &Work, runner: &mut Runner) -> Result<Change> {
             return Ok(change);
         }
     }
-    let in_place = files::is_saved_in_place(runner, path).then(|| path.to_owned());
     if files::kind(path)? == Kind::Clip {
+        let in_place = files::is_clip_saved_in_place(runner, path).then(|| path.to_owned());
         let (clip, following) = files::open_clip(runner, work.rig(), path)?;
         let (sound, clip) =
             (sound_of(&clip, path, runner), Performance::new(clip, Some(path.into())));
@@ -118,6 +118,7 @@ fn read(path: &Path, work: &Work, runner: &mut Runner) -> Result<Change> {
             }
         }));
     }
+    let in_place = files::is_rig_saved_in_place(runner, path).then(|| path.to_owned());
     let (rig, clip) = files::open_animated(runner, path)?;
     let head = Doc::saved(Head { rig: Arc::new(rig), source: Some(path.into()) }, in_place);
     let animation = clip.map(|clip| {

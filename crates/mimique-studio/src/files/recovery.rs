@@ -23,7 +23,7 @@ use crate::doc::{Doc, Saving};
 use crate::performance::Performance;
 use crate::tasks::Task;
 use crate::widgets;
-use crate::work::{Change, Head, Work};
+use crate::work::{Head, Work};
 use crate::workspace::Part;
 
 const VERSION: u64 = 1;
@@ -85,6 +85,8 @@ pub(crate) struct Recovery {
     left: Option<(Held, Vec<String>)>,
     /// A folder that was recovered from, which stays until our own autosave stands in for it.
     recovered: Option<Held>,
+    /// Whether its work has become the open work, which the user may refuse.
+    is_recovered: bool,
     /// The revisions that were unsaved at the last autosave.
     stashed: Vec<u64>,
     due: Option<f64>,
@@ -107,6 +109,7 @@ impl Recovery {
             own: None,
             left: folders.into_iter().rev().find_map(abandoned),
             recovered: None,
+            is_recovered: false,
             stashed: Vec::new(),
             due: None,
             task: None,
@@ -129,6 +132,11 @@ impl Recovery {
         self.task = None;
         self.own.take().into_iter().for_each(Held::discard);
         self.stashed.clear();
+        self.discard_recovered();
+    }
+
+    fn discard_recovered(&mut self) {
+        self.recovered.take_if(|_| self.is_recovered).into_iter().for_each(Held::discard);
     }
 
     pub fn tick(&mut self, desk: &mut Desk, now: f64) {
@@ -136,19 +144,19 @@ impl Recovery {
             let Some((result, _)) = task.poll() else { return };
             self.task = None;
             match result {
-                Ok(()) if desk.has_recovered => {
-                    self.recovered.take().into_iter().for_each(Held::discard)
-                }
-                Ok(()) => {}
+                Ok(()) => self.discard_recovered(),
                 Err(error) => warn(desk, &error),
             }
+        }
+        if std::mem::take(&mut desk.has_recovered) {
+            self.is_recovered = true;
+            self.hurry();
         }
         let unsaved: Vec<_> = desk.work().unsaved().iter().map(Saving::revision).collect();
         if self.root.is_none() || unsaved == self.stashed {
             self.due = None;
         } else if unsaved.is_empty() {
             self.discard();
-            self.recovered.take_if(|_| desk.has_recovered).into_iter().for_each(Held::discard);
         } else if *self.due.get_or_insert(now + DELAY) > now {
             desk.context.request_repaint_after_secs(1.0);
         } else {
@@ -189,9 +197,11 @@ impl Recovery {
                     "Recovering",
                     move |runner| recover(&folder, runner),
                     |desk, work| {
-                        desk.change("recover", Change::new(|own| *own = work));
-                        desk.has_recovered = true;
-                        desk.note("Recovered the unsaved work");
+                        desk.confirm_loss(desk.work().unsaved(), |desk| {
+                            desk.replace("recover", work);
+                            desk.has_recovered = true;
+                            desk.note("Recovered the unsaved work");
+                        });
                     },
                 );
             }

@@ -8,16 +8,17 @@ use std::time::Duration;
 
 use egui::Ui;
 use mimique_core::Warnings;
+use mimique_jobs::session::files;
 use mimique_jobs::session::live::{self, Session};
 use mimique_jobs::{CaptureSettings, CaptureStatus, Runner};
 use mimique_rig::{Clip, Rig};
 
 use crate::Options;
 use crate::desk::Desk;
-use crate::doc::Doc;
+use crate::doc::{Doc, Saving};
 use crate::performance::Performance;
 use crate::viewport::View;
-use crate::work::{Change, name_of};
+use crate::work::{Change, Work, name_of};
 use crate::workspace::{Drawer, Layout, Tab, Workspace};
 
 /// How long the performer holds still for a calibration.
@@ -76,12 +77,6 @@ pub struct Panels {
     takes: Vec<Doc<Performance>>,
 }
 
-fn runner(desk: &Desk) -> Runner {
-    let mut runner = Runner::default();
-    runner.settings = desk.settings.clone();
-    runner
-}
-
 fn words(text: &str) -> Vec<String> {
     text.split([',', ' ']).filter(|word| !word.is_empty()).map(Into::into).collect()
 }
@@ -106,7 +101,7 @@ impl Panels {
     fn start(&mut self, desk: &mut Desk) {
         (self.settings.listen, self.settings.send) = (words(&self.listen), words(&self.send));
         self.settings.subject = Some(self.subject.trim().to_owned()).filter(|s| !s.is_empty());
-        let (mut runner, rig) = (runner(desk), desk.rig());
+        let (mut runner, rig) = (desk.runner(), desk.rig());
         runner.settings.mirror = self.is_mirrored;
         let session = live::start(&mut runner, rig.clone(), &self.settings, self.order.is_some());
         desk.warn(&runner.warnings);
@@ -145,25 +140,38 @@ impl Panels {
             }
             return;
         };
-        let take = Doc::unsaved(Performance::new(clip.clone(), None), None);
+        let mut take = Doc::unsaved(Performance::new(clip.clone(), None), None);
         // This write isn't a task, since the window may be about to close.
         if let Some(Order { rig, output, mut runner }) = self.order.take() {
             let written = live::save(&mut runner, &rig, &clip, &output);
             desk.warn(&runner.warnings);
             if let Some(path) = desk.or_fail(written).and_then(|w| w.files.into_iter().next()) {
                 desk.note(format!("Wrote {}", name_of(&path)));
-                take.mark_saved(&path);
+                let own = files::is_clip_saved_in_place(&runner, &path).then(|| path.clone());
+                take = Doc::saved(Performance::new(clip, Some(path)), own);
             }
         }
         self.takes.push(take.clone());
         desk.change("record", Change::new(move |work| (work.clip, work.sound) = (take, None)));
     }
 
+    /// Ends any recording, and gives the takes that are neither in a file nor the open clip.
+    pub(crate) fn wind_up(&mut self, desk: &mut Desk) -> Vec<Saving> {
+        self.keep_recording(desk);
+        let document = |(take, number): (&Doc<Performance>, usize)| {
+            let mut own = Work { clip: take.clone(), ..Work::default() }.clip_document();
+            (own.what, own.name) = (format!("take {number}"), format!("take-{number}.json"));
+            let is_open = take.is_same_document(&desk.work().clip);
+            (!is_open && take.is_unsaved() && take.path().is_none()).then_some(own)
+        };
+        self.takes.iter().zip(1..).filter_map(document).collect()
+    }
+
     /// Starts what `mimique live` asked for, once there is a rig.
     fn start_pending(&mut self, desk: &mut Desk) {
         let Some(rig) = desk.work().head.source.clone() else { return };
         let Some(Start { output, .. }) = self.pending.take() else { return };
-        self.order = output.map(|output| Order { rig, output, runner: runner(desk) });
+        self.order = output.map(|output| Order { rig, output, runner: desk.runner() });
         desk.tab = Tab::Live;
         self.start(desk);
     }
@@ -191,9 +199,6 @@ impl Workspace for Panels {
 
     fn tick(&mut self, desk: &mut Desk) {
         self.start_pending(desk);
-        if desk.context().input(|input| input.viewport().close_requested()) {
-            self.keep_recording(desk);
-        }
         // In other tabs the clip moves the rig, while the session still records and sends.
         if self.running.is_some() && desk.tab != Tab::Live {
             desk.driven = None;

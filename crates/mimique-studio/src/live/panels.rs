@@ -7,6 +7,7 @@ use mimique_jobs::session::live::PuppetOptions;
 use super::{CALIBRATION_SECONDS, Panels, Running};
 use crate::desk::Desk;
 use crate::theme::{self, FAINT, GREEN, RED, ROW, SELECTED, TEXT, WELL, YELLOW};
+use crate::timeline::clock;
 use crate::widgets::{self, buttons, chip, count, fact, field, hint, primary, section};
 use crate::work::Change;
 
@@ -14,11 +15,6 @@ fn address(ui: &mut Ui, label: &str, text: &mut String, unset: &str) {
     field(ui, label, |ui| {
         ui.add(TextEdit::singleline(text).hint_text(unset)).accessible_name(label)
     });
-}
-
-fn clock(seconds: f64) -> String {
-    let tenths = (seconds * 10.0).round() as u64;
-    format!("{}:{:02}.{}", tenths / 600, tenths / 10 % 60, tenths % 10)
 }
 
 /// A control's name and value, over a bar that shows it.
@@ -133,7 +129,7 @@ impl Panels {
         section(ui, "Recording");
         match &self.running {
             Some(Running { recorded: Some(seconds), .. }) => {
-                fact(ui, "Recorded", clock(*seconds));
+                fact(ui, "Recorded", clock(*seconds, 1));
                 if primary(ui, "Stop recording", true).clicked() {
                     self.keep_recording(desk);
                 }
@@ -152,7 +148,7 @@ impl Panels {
         }
         for (index, take) in self.takes.iter().enumerate().rev() {
             let is_open = take.is_same_document(&desk.work().clip);
-            let (name, length) = (format!("Take {}", index + 1), clock(take.duration()));
+            let (name, length) = (format!("Take {}", index + 1), clock(take.duration(), 1));
             if widgets::row(ui, is_open, None, &name, &length).clicked() && !is_open {
                 let take = take.clone();
                 let open = Change::new(move |work| (work.clip, work.sound) = (take, None));

@@ -1,9 +1,12 @@
 //! Dragging skin, pinning it and stroking muscles, in the viewport.
 
+use std::sync::Arc;
+
 use egui::{CursorIcon, Pos2};
 use glam::Vec3;
 use mimique_core::Result;
 use mimique_mesh::{Pose, SurfacePoint};
+use mimique_rig::Rig;
 
 use super::kit::Kit;
 use super::{Panels, key};
@@ -23,6 +26,7 @@ pub(super) enum Tool {
 
 /// A drag or a stroke. Each step starts again from the pose at its start, so it can be taken back.
 pub(super) struct Gesture {
+    rig: Arc<Rig>,
     start: Vec<f64>,
     point: SurfacePoint,
     /// Where the skin was taken hold of, and then where a stroke has been, in the viewport's world.
@@ -53,13 +57,15 @@ impl Panels {
         if self.tool == Tool::Pin || view.modifiers().command && self.gesture.is_none() {
             return pin(desk, view, pins);
         }
+        // An undo can change the rig while its skin is held.
+        self.gesture.take_if(|gesture| !Arc::ptr_eq(&gesture.rig, &rig));
         let Some(kit) = self.kits.of(&rig) else { return };
         if let Some((at, hit)) = view.pressed().and_then(|at| Some((at, view.pick_body(0, at)?))) {
             view.grab();
             desk.transport.pause();
             let start = desk.controls_at(desk.time());
             self.gesture =
-                Some(Gesture { start, point: hit.point, path: vec![hit.position], last: at });
+                Some(Gesture { rig, start, point: hit.point, path: vec![hit.position], last: at });
         }
         let radius = self.radius as f32 * kit.size;
         if self.tool == Tool::Stroke
@@ -95,9 +101,6 @@ impl Panels {
         gesture: &mut Gesture,
     ) -> Result<()> {
         let (mut pose, head) = (gesture.start.clone(), desk.pose().1);
-        if pose.len() != kit.rig().graph.controls().len() {
-            return Ok(());
-        }
         if let (Tool::Stroke, Some(poser)) = (self.tool, kit.poser()) {
             let end = gesture.path[gesture.path.len() - 1];
             let next = view.pick_body(0, gesture.last).map(|hit| hit.position);

@@ -63,13 +63,18 @@ impl CurveEditor {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, axis: &Axis) {
-        let clip = &desk.work().clip;
-        self.traces.keep(&clip.curves);
-        if self.revision != clip.revision() {
-            (self.revision, self.gesture) = (clip.revision(), None);
+    /// Lets go of the keys if anything but an edit of them has changed the clip.
+    fn follow(&mut self, desk: &Desk) {
+        let revision = desk.work().clip.revision();
+        if self.revision != revision {
+            (self.revision, self.gesture) = (revision, None);
             self.chosen.clear();
         }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, axis: &Axis) {
+        self.traces.keep(&desk.work().clip.curves);
+        self.follow(desk);
         self.chosen.retain(|name, keys| desk.shown_curves.contains(name) && !keys.is_empty());
         let (list, rest) = ui.max_rect().split_left_right_at_x(axis.across.min);
         let (rect, toolbar) = rest.split_top_bottom_at_y(rest.bottom() - TOOLBAR);
@@ -90,6 +95,8 @@ impl CurveEditor {
         let row = egui::Layout::left_to_right(egui::Align::Center);
         self.toolbar(&mut ui.new_child(UiBuilder::new().max_rect(toolbar).layout(row)), desk);
 
+        // A curve that has just been given back has other keys.
+        self.follow(desk);
         let painter = ui.painter_at(rect);
         grid(&painter, &plot);
         self.draw(&painter, desk, &plot);

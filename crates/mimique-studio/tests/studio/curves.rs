@@ -148,3 +148,14 @@ fn the_manager_adds_and_removes_curves() {
     assert!(clip.curves.iter().map(|curve| &curve.name).eq(["jawOpen", "cheekPuff", "footstep"]));
     assert_eq!(driver.undo_all(), 3);
 }
+
+#[test]
+fn a_curve_is_given_back_while_a_key_that_it_then_lacks_is_chosen() {
+    let (mut driver, ..) = opened();
+    driver.click("eyeBlinkLeft");
+    driver.desk().transport.seek(1.5);
+    driver.click("Insert key");
+    assert_eq!(curve(&mut driver, "eyeBlinkLeft").keys.len(), 4);
+    driver.click("Give back");
+    assert_eq!(driver.desk().work().clip.to_clip(), clip());
+}

@@ -222,9 +222,13 @@ fn lines_are_made_from_a_recording_and_from_text_alone_and_recovered() {
     assert!(driver.shows("Synthetic voice") && driver.desk().work().sound.is_some());
     hold_the_p(&mut driver);
     let edited = clip(&mut driver);
+    driver.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
+    driver.choose(folder.path().join("copy.json"));
     driver.harness.state_mut().autosave_now();
     driver.settle();
     drop(driver);
+    let copy = Runner::default().open_clip(folder.path().join("copy.json")).unwrap();
+    assert!(folder.path().join(copy.audio.unwrap()).is_file(), "its voice outlasts the studio");
 
     let mut driver = start();
     driver.click("Recover");
@@ -298,4 +302,26 @@ fn bad_scripts_sounds_and_clips_leave_the_open_work_alone() {
     driver.press(Modifiers::COMMAND, Key::S);
     assert_eq!(fs::read_to_string(damaged).unwrap(), "{\"owner\": ");
     assert_eq!(fs::read_to_string(script).unwrap(), SCRIPT);
+}
+
+#[test]
+fn typing_and_copies_of_one_line_leave_the_others_and_the_script_alone() {
+    let Some((folder, script)) = project() else { return };
+    let mut driver = Driver::open(&[&script]);
+    driver.type_in("Text", "They were far apart.");
+    driver.press(Modifiers::NONE, Key::PageDown);
+    assert_eq!(cell(&mut driver, Column::Id), "trail");
+    assert!(!clip(&mut driver).phones.is_empty(), "the line is made when it is reached");
+    driver.node("Text").focus();
+    driver.settle();
+    driver.press(Modifiers::COMMAND, Key::Z);
+    assert_eq!(cell(&mut driver, Column::Text), "");
+    driver.blur();
+
+    let copy = folder.path().join("copy.json");
+    driver.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
+    driver.choose(&copy);
+    assert!(Runner::default().open_clip(copy).unwrap().curves == clip(&mut driver).curves);
+    let unsaved = driver.desk().work().unsaved();
+    assert!(unsaved.iter().map(|own| &own.what).eq(["the script"]));
 }

@@ -8,6 +8,7 @@ use mimique_jobs::Runner;
 use mimique_jobs::session::files;
 use mimique_rig::Owner;
 use mimique_studio::Options;
+use mimique_studio::desk::Desk;
 use mimique_studio::workspace::Tab;
 use tempfile::TempDir;
 
@@ -258,4 +259,102 @@ fn the_camera_orbits_pans_and_zooms_and_a_picture_follows() {
         driver.harness.step();
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
+}
+
+/// Clicks without waiting for the jobs to end.
+fn click_meanwhile(driver: &mut Driver, label: &str) {
+    driver.node(label).click_accesskit();
+    driver.harness.run_steps(3);
+}
+
+#[test]
+fn a_result_that_comes_while_a_question_is_answered_is_not_lost() {
+    let (mut driver, path, _folder) = opened();
+    open_the_jaw(&mut driver);
+    driver.press(Modifiers::COMMAND, Key::N);
+    let keep = |desk: &mut Desk, ()| _ = desk.edit("add a curve").clip.edit().add("late", 1.0);
+    driver.desk().spawn("Working", |_| Ok(()), keep);
+    driver.click("Save changes");
+    assert!(driver.desk().work().clip.curve("late").is_some());
+    assert_eq!(driver.desk().work().clip.curves.len(), 1, "it lands in the new clip");
+    assert_ne!(Runner::default().open_clip(path).unwrap(), clip());
+}
+
+#[test]
+fn a_save_that_is_called_off_asks_again_and_so_does_a_running_job() {
+    let mut driver = Driver::open(&["builtin:macaque"]);
+    open_the_jaw(&mut driver);
+    driver.press(Modifiers::COMMAND, Key::N);
+    driver.click("Save changes");
+    driver.press(Modifiers::NONE, Key::Escape);
+    driver.click("Discard changes");
+
+    let (_sender, receiver) = std::sync::mpsc::channel::<()>();
+    driver.desk().spawn("Exporting", move |_| Ok(receiver.recv()), |_, _| ());
+    driver.harness.key_press_modifiers(Modifiers::COMMAND, Key::Q);
+    driver.harness.run_steps(3);
+    assert!(driver.shows("would be stopped") && !driver.harness.state().is_leaving());
+    click_meanwhile(&mut driver, "Stop and quit");
+    assert!(driver.harness.state().is_leaving());
+}
+
+#[test]
+fn a_clip_that_was_mirrored_as_it_was_read_is_not_saved_over_its_file() {
+    let (_, path, _folder) = opened();
+    let mut options = options(&[&path]);
+    options.settings.mirror = true;
+    let mut driver = Driver::start(options);
+    open_the_jaw(&mut driver);
+    driver.press(Modifiers::COMMAND, Key::S);
+    assert!(driver.shows("Save the clip"));
+    assert_eq!(Runner::default().open_clip(path).unwrap(), clip());
+}
+
+#[test]
+fn an_autosave_stays_until_its_work_is_open_and_goes_once_that_is_saved() {
+    let (_, path, folder) = opened();
+    let root = folder.path().join("autosaves");
+    let start = || Driver::start(Options { recovery: Some(root.clone()), ..options(&[&path]) });
+    let mut first = start();
+    open_the_jaw(&mut first);
+    first.harness.state_mut().autosave_now();
+    first.settle();
+    let edited = first.desk().work().clip.to_clip();
+    drop(first);
+
+    // Opening a script leaves unsaved work too, before the user has touched anything.
+    let mut second = start();
+    second.desk().edit("add a curve").clip.edit().add("other", 1.0);
+    second.click("Recover");
+    second.click("Cancel");
+    second.harness.state_mut().autosave_now();
+    second.settle();
+    second.press(Modifiers::COMMAND, Key::Q);
+    second.click("Discard changes");
+    second.harness.state_mut().end();
+    drop(second);
+
+    let mut third = start();
+    third.click("Recover");
+    third.press(Modifiers::COMMAND, Key::S);
+    assert_eq!(Runner::default().open_clip(&path).unwrap(), edited);
+    assert_eq!(root.read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn the_opening_of_a_rig_is_undone_while_its_skin_is_held() {
+    let folder = TempDir::new().unwrap();
+    let small = folder.path().join("small.obj");
+    std::fs::write(&small, "v 0 0 0\nv 0.2 0 0\nv 0 0.2 0\nf 1 2 3\n").unwrap();
+    let mut driver = Driver::open(&[&small]);
+    drop_files(&mut driver, &["builtin:macaque".as_ref()]);
+    driver.tab(Tab::Pose);
+    let middle = driver.rect("Viewport").center();
+    driver.harness.hover_at(middle);
+    driver.harness.drag_at(middle);
+    driver.settle();
+    driver.press(Modifiers::COMMAND, Key::Z);
+    driver.harness.drop_at(middle + vec2(0.0, 20.0));
+    driver.settle();
+    assert_eq!((driver.desk().rig().mesh.points.len(), driver.desk().history().depth()), (3, 0));
 }

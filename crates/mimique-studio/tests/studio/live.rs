@@ -119,4 +119,29 @@ fn the_command_starts_at_once_and_closing_the_window_writes_its_recording() {
     let clip = Runner::default().open_clip(output).unwrap();
     let jaw = clip.curve("jawOpen").unwrap();
     assert_eq!((jaw.keys.len(), jaw.value_at(0.05)), (7, 0.25));
+    assert_eq!(driver.desk().work().clip.path(), None, "Save can't write a table");
+}
+
+#[test]
+fn quitting_asks_about_a_recording_in_progress_and_the_takes_before_it() {
+    let (folder, mut phone) = (tempfile::tempdir().unwrap(), Phone::new());
+    let mut start = Start::default();
+    (start.settings.listen, start.settings.send) = (vec!["0".into()], vec![phone.port()]);
+    let mut options = options(&["builtin:macaque"]);
+    options.live = Some(start);
+    let mut driver = Driver::start(options);
+    phone.aim(&driver);
+    for (frames, answer) in [(3, "Cancel"), (5, "Save changes")] {
+        driver.click("Record");
+        phone.hold(&mut driver, frames, [0.25, 0.0]);
+        driver.press(egui::Modifiers::COMMAND, egui::Key::Q);
+        driver.click(answer);
+    }
+    for (name, frames) in [("first.json", 3), ("second.json", 5)] {
+        assert!(!driver.harness.state().is_leaving());
+        driver.choose(folder.path().join(name));
+        let clip = Runner::default().open_clip(folder.path().join(name)).unwrap();
+        assert_eq!(clip.curve("jawOpen").unwrap().keys.len(), frames);
+    }
+    assert!(driver.harness.state().is_leaving());
 }

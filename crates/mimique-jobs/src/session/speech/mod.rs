@@ -13,6 +13,7 @@ mod speaker;
 
 pub use line::{Column, ScriptLine};
 pub use mimique_hearing::Sight;
+pub(super) use performance::lasting;
 pub use performance::{Performance, Rehearsal};
 pub use script::{Script, is_script};
 pub use sound::{Sound, is_sound};

@@ -1,6 +1,6 @@
 //! A line's clip in memory, and what is needed to act it again without hearing it again.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use mimique_acting::Emotions;
@@ -17,6 +17,9 @@ use crate::speak::lines::{Line, PLACEHOLDER};
 use crate::speak::places;
 use crate::target::resolve;
 use crate::{ActingOptions, Heard};
+
+/// How the names of the temporary files of placeholder voices start.
+const VOICE: &str = "mimique-voice-";
 
 /// A line's clip, whose `audio` is an absolute path.
 #[derive(Clone, Default)]
@@ -56,7 +59,7 @@ impl Rehearsal {
 
 /// An empty file for a placeholder voice, which is deleted with its handle.
 pub(super) fn voice_file() -> Result<TempPath> {
-    let file = tempfile::Builder::new().prefix("mimique-voice-").suffix(".wav").tempfile();
+    let file = tempfile::Builder::new().prefix(VOICE).suffix(".wav").tempfile();
     file.map(|file| file.into_temp_path()).map_err(|cause| Error::io(std::env::temp_dir(), &cause))
 }
 
@@ -68,6 +71,15 @@ pub(super) fn absolute(path: &Path) -> String {
 fn copy(from: &Path, to: &Path) -> Result<()> {
     let bytes = text::read_bytes(from)?;
     write_file(to, |output| output.put(bytes))
+}
+
+/// Where `sound` will last, for a clip at `output`. A placeholder voice is copied beside that.
+pub(crate) fn lasting(sound: &Path, output: &Path) -> Result<PathBuf> {
+    if !sound.file_name().is_some_and(|name| name.to_string_lossy().starts_with(VOICE)) {
+        return Ok(sound.into());
+    }
+    let beside = output.with_extension(PLACEHOLDER);
+    copy(sound, &beside).map(|()| beside)
 }
 
 impl Performance {
