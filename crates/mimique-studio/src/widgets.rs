@@ -29,6 +29,11 @@ pub fn hint(ui: &mut Ui, text: impl Into<String>) -> Response {
     ui.add(egui::Label::new(RichText::new(text).size(12.5).color(FAINT)).wrap())
 }
 
+/// A few wrapped words in a colour.
+pub(crate) fn notice(ui: &mut Ui, text: &str, color: Color32) {
+    ui.add(egui::Label::new(RichText::new(sentence(text)).size(12.5).color(color)).wrap());
+}
+
 /// The one button that does a panel's main job. It is as wide as the panel in a column.
 pub fn primary(ui: &mut Ui, label: &str, is_enabled: bool) -> Response {
     let button = Button::new(RichText::new(label).color(WELL)).fill(ACCENT);
@@ -268,6 +273,17 @@ pub fn footer<R>(ui: &mut Ui, name: &str, contents: impl FnOnce(&mut Ui) -> R) -
 pub fn sentence(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().map_or(String::new(), |first| first.to_uppercase().chain(letters).collect())
+}
+
+/// `word` as a shell takes it.
+pub(crate) fn quoted(word: &str) -> String {
+    let is_plain =
+        |c: char| c.is_alphanumeric() || "_-./:".contains(c) || cfg!(windows) && c == '\\';
+    match word.chars().all(is_plain) {
+        true => word.into(),
+        false if cfg!(windows) => format!("\"{word}\""),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
 }
 
 /// A count with its noun, as in "1 curve" and "1,200 keys".

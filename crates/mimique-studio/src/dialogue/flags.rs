@@ -9,6 +9,8 @@ use mimique_jobs::{ActingOptions, Runner, Settings, SpeakSettings};
 use mimique_rig::Rig;
 use serde::{Deserialize, Serialize};
 
+use crate::widgets::quoted;
+
 /// A file or folder that a flag names: its label, its flag, and the extensions that it may have.
 pub(super) const FILES: [(&str, &str, &[&str]); 3] = [
     ("Lexicon", "--lexicon", &[]),
@@ -45,17 +47,6 @@ impl Default for Flags {
     fn default() -> Self {
         let dials = dials(&mut ActingOptions::default()).map(|dial| *dial);
         Self { files: Default::default(), dials, seed: 0, language: String::new() }
-    }
-}
-
-/// `word` as a shell takes it.
-fn quoted(word: &str) -> String {
-    let is_plain =
-        |c: char| c.is_alphanumeric() || "_-./:".contains(c) || cfg!(windows) && c == '\\';
-    match word.chars().all(is_plain) {
-        true => word.into(),
-        false if cfg!(windows) => format!("\"{word}\""),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The right panel: the current line, how it was heard, and how it is acted.
 
-use egui::{Color32, ComboBox, DragValue, Key, Label, Modifiers, RichText, Ui};
+use egui::{ComboBox, DragValue, Key, Label, Modifiers, RichText, Ui};
 use mimique_core::Error;
 use mimique_jobs::Analysis;
 use mimique_jobs::session::speech::{Column, ScriptLine, phones};
@@ -10,7 +10,7 @@ use super::flow::{self, SPEAKING, set_cell};
 use super::{Open, Panels, lips, list, options};
 use crate::desk::Desk;
 use crate::theme::{ACCENT, FAINT, RED, YELLOW};
-use crate::widgets;
+use crate::widgets::{self, notice};
 use crate::work::name_of;
 
 const NEUTRAL: &str = "neutral";
@@ -76,10 +76,6 @@ fn steps(panels: &mut Panels, ui: &mut Ui, desk: &mut Desk, open: &Open) {
     }
 }
 
-fn remark(ui: &mut Ui, text: &str, color: Color32) {
-    ui.add(Label::new(RichText::new(widgets::sentence(text)).size(12.5).color(color)).wrap());
-}
-
 /// `error`, with only the name of its file.
 fn brief(error: &Error) -> String {
     let file = error.file().map(name_of);
@@ -105,14 +101,14 @@ fn hearing(ui: &mut Ui, line: &ScriptLine) {
                 widgets::chip(ui, &format!("{:.0}% confident", 100.0 * confidence), color);
             }
         });
-        heard.doubt.iter().for_each(|doubt| remark(ui, &format!("{doubt}."), YELLOW));
+        heard.doubt.iter().for_each(|doubt| notice(ui, &format!("{doubt}."), YELLOW));
     }
     if let Some(error) = line.error() {
         let text =
             if error.file().is_some() { brief(error) } else { widgets::sentence(&brief(error)) };
         ui.add(Label::new(RichText::new(text).size(12.5).color(RED)).wrap());
     }
-    line.warnings().iter().take(3).for_each(|it| remark(ui, &format!("{}.", it.message), YELLOW));
+    line.warnings().iter().take(3).for_each(|it| notice(ui, &format!("{}.", it.message), YELLOW));
 }
 
 fn emotion(ui: &mut Ui, desk: &mut Desk, line: &ScriptLine) {

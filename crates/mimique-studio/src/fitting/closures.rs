@@ -73,7 +73,7 @@ impl Drawer {
         };
         widgets::hint(ui, words);
         if desk.work().fitting.source.as_ref().is_some_and(|source| source.has_markers) {
-            pointer::notice(
+            widgets::notice(
                 ui,
                 "Markers don't show these gaps, so their fit ignores them.",
                 YELLOW,

@@ -120,7 +120,7 @@ impl Panels {
     fn mismatch(ui: &mut Ui, desk: &mut Desk) {
         let count = desk.work().fitting.setup.rig.mesh.points.len();
         let words = "The mask, markers or splines were made on another mesh";
-        pointer::notice(ui, &format!("{words}, of {count} vertices."), YELLOW);
+        widgets::notice(ui, &format!("{words}, of {count} vertices."), YELLOW);
         if widgets::primary(ui, "Clear them", true).clicked() {
             let setup = Setup { recipe: bare(desk.work().fitting.recipe()), rig: desk.rig() };
             desk.edit("clear the mask, markers and splines").fitting.setup.set(setup);

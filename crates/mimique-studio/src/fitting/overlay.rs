@@ -38,20 +38,12 @@ pub(super) struct Overlay {
     has_error_map: bool,
     /// The error that is shown in red.
     top_mm: f64,
-    /// The shading that the viewport's own buttons last had.
-    chosen: Option<Shading>,
     drawn: Option<Drawn>,
 }
 
 impl Default for Overlay {
     fn default() -> Self {
-        Self {
-            place: Place::default(),
-            has_error_map: true,
-            top_mm: 2.0,
-            chosen: None,
-            drawn: None,
-        }
+        Self { place: Place::default(), has_error_map: true, top_mm: 2.0, drawn: None }
     }
 }
 
@@ -74,7 +66,7 @@ impl Overlay {
     /// Turns the error map on, if the user wants it and the tool `allows` it.
     pub fn stage_for_fitting(&mut self, stage: &mut Stage, allows: bool) {
         // A click on another shading must not seem to do nothing.
-        if self.chosen.replace(stage.shading).is_some_and(|last| last != stage.shading) {
+        if stage.is_shading_new {
             self.has_error_map = stage.shading == Shading::Error;
         }
         if self.has_error_map && allows {

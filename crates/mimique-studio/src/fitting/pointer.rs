@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use egui::{Color32, Pos2, RichText, Ui};
+use egui::{Pos2, Ui};
 use glam::Vec3;
 use mimique_core::Error;
 use mimique_jobs::session::rigging::{Dab, Sculptor};
@@ -75,15 +75,10 @@ pub(crate) fn dragged_to(view: &View) -> Option<Pos2> {
     view.dragged().filter(|_| view.response.dragged() && is_moving)
 }
 
-/// A few wrapped words in a colour.
-pub(crate) fn notice(ui: &mut Ui, text: &str, color: Color32) {
-    ui.add(egui::Label::new(RichText::new(widgets::sentence(text)).size(12.5).color(color)).wrap());
-}
-
 /// A failure that stays in a panel until its cause is mended.
 pub(crate) fn failure(ui: &mut Ui, error: &Error) {
     let place = error.place().map_or(String::new(), |place| format!("{place}: "));
-    notice(ui, &format!("{place}{}; {}", error.problem(), error.advice()), RED);
+    widgets::notice(ui, &format!("{place}{}; {}", error.problem(), error.advice()), RED);
 }
 
 /// A field for a whole number.
@@ -95,12 +90,7 @@ pub(crate) fn counter(ui: &mut Ui, label: &str, value: &mut usize, [low, high]: 
 
 /// A command line to copy, with the words that a shell would split in quotes.
 pub(crate) fn command(ui: &mut Ui, words: &[&str]) {
-    let is_plain = |c: char| c.is_alphanumeric() || "/._-:\\".contains(c);
-    let word = |word: &&str| match word.chars().all(is_plain) {
-        true => word.to_string(),
-        false => format!("'{}'", word.replace('\'', "'\\''")),
-    };
-    let line = words.iter().map(word).collect::<Vec<_>>().join(" ");
+    let line = words.iter().map(|word| widgets::quoted(word)).collect::<Vec<_>>().join(" ");
     let button = egui::Button::new("Copy the command line");
     let copy = ui.add_sized([ui.available_width(), crate::theme::ROW], button);
     if copy.on_hover_text(&line).clicked() {

@@ -111,7 +111,7 @@ impl Panels {
             egui::CollapsingHeader::new(widgets::count(warnings.len(), "warning"))
                 .id_salt("fit warnings")
                 .show_unindented(ui, |ui| {
-                    warnings.iter().for_each(|warning| pointer::notice(ui, warning, YELLOW));
+                    warnings.iter().for_each(|warning| widgets::notice(ui, warning, YELLOW));
                 });
         }
     }

@@ -11,10 +11,9 @@ use mimique_rig::Rig;
 
 use super::part::Checked;
 use crate::desk::Desk;
-use crate::fitting::pointer::notice;
 use crate::theme::{FAINT, GREEN, RED, TEXT, YELLOW};
 use crate::viewport::{Stage, View};
-use crate::widgets;
+use crate::widgets::{self, notice};
 
 const CHECKING: &str = "Checking the rig";
 const REPAIRING: &str = "Repairing the rig";

@@ -26,7 +26,6 @@ enum Tool {
 #[derive(Default)]
 pub struct Panels {
     tool: Tool,
-    transfer: transfer::Transfer,
     landmarks: landmarks::Pairer,
     brushes: brushes::Brushes,
     findings: findings::List,
@@ -63,7 +62,7 @@ impl Workspace for Panels {
             Tool::Transfer => {
                 transfer::heads(ui, desk);
                 self.landmarks.settings(ui, desk);
-                self.transfer.settings(ui, desk);
+                desk.work().rigging.transfer.clone().settings(ui, desk);
             }
             Tool::Brush => self.brushes.settings(ui, desk),
             Tool::Check => self.findings.settings(ui, desk),

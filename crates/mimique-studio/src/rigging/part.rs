@@ -10,6 +10,7 @@ use mimique_rig::Rig;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::transfer::Transfer;
 use crate::doc::{Doc, Saving};
 use crate::work::{Change, Head, Work, name_of, stem_of};
 use crate::workspace::{Part, Tab};
@@ -88,6 +89,7 @@ pub struct Rigging {
     pub(super) sides: [Option<Arc<Side>>; 2],
     /// The landmarks that the user placed.
     pub(super) pairs: Doc<LandmarkFile>,
+    pub(super) transfer: Transfer,
     /// The revision of the rig that the last transfer made.
     pub(super) made: Option<u64>,
     pub(super) checked: Option<Arc<Checked>>,
@@ -152,6 +154,8 @@ struct StashedSide {
 #[derive(Serialize, Deserialize)]
 struct Stash {
     sides: [Option<StashedSide>; 2],
+    #[serde(default)]
+    transfer: Transfer,
     has_landmarks: bool,
     path: Option<PathBuf>,
     is_unsaved: bool,
@@ -191,7 +195,8 @@ impl Part for Rigging {
             rigging::write_landmarks(&path, &template.rig, &head.rig, &self.pairs)?;
         }
         let (path, is_unsaved) = (self.pairs.path(), self.pairs.is_unsaved());
-        let stash = Stash { sides, has_landmarks: both.is_some(), path, is_unsaved };
+        let transfer = self.transfer.clone();
+        let stash = Stash { sides, transfer, has_landmarks: both.is_some(), path, is_unsaved };
         Ok(serde_json::to_value(stash).unwrap_or_default())
     }
 
@@ -199,6 +204,7 @@ impl Part for Rigging {
         let (Ok(stash), mut own) = (Stash::deserialize(stash), Self::default()) else {
             return Ok(Self::default());
         };
+        own.transfer = stash.transfer;
         for (index, side) in stash.sides.into_iter().enumerate() {
             let Some(StashedSide { source, is_edited, bake_joints }) = side else { continue };
             let kept = folder.join(STASHED_SIDES[index]);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use egui::{TextEdit, Ui};
 use mimique_jobs::Runner;
 use mimique_jobs::session::rigging::{self, RiggingOptions};
+use serde::{Deserialize, Serialize};
 
 use super::part::{HEAD, Side, TEMPLATE};
 use crate::desk::Desk;
@@ -91,7 +92,7 @@ fn choose(desk: &mut Desk, index: usize, path: Option<PathBuf>) {
 }
 
 /// Which controls are carried.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Transfer {
     include: String,
     exclude: String,
@@ -99,7 +100,7 @@ pub(super) struct Transfer {
 }
 
 impl Transfer {
-    pub fn settings(&mut self, ui: &mut Ui, desk: &mut Desk) {
+    pub fn settings(mut self, ui: &mut Ui, desk: &mut Desk) {
         widgets::section(ui, "Transfer");
         for (label, text, prompt) in
             [("Include", &mut self.include, "all controls"), ("Exclude", &mut self.exclude, "none")]
@@ -110,6 +111,9 @@ impl Transfer {
         let both = desk.work().rigging.both();
         if both.as_ref().is_some_and(|sides| !sides[HEAD].rig.shapes.is_empty()) {
             ui.checkbox(&mut self.replace, "Replace the head's own shapes");
+        }
+        if self != desk.work().rigging.transfer {
+            desk.edit("choose the controls to transfer").rigging.transfer = self.clone();
         }
         let is_ready = both.is_some() && !desk.is_running(TRANSFERRING);
         let is_clicked = widgets::primary(ui, "Transfer the controls", is_ready).clicked();

@@ -51,6 +51,7 @@ pub struct Viewport {
     pub lights: &'static str,
     /// Whether the camera travels with the head.
     pub is_following: bool,
+    is_shading_new: bool,
     navigation: Navigation,
     geometry: Geometry,
     has_pictures: bool,
@@ -79,6 +80,7 @@ impl Viewport {
             fur: true,
             lights: Lighting::PRESETS[0],
             is_following: true,
+            is_shading_new: false,
             navigation: Navigation::default(),
             geometry: Geometry::default(),
             has_pictures: options.pictures,
@@ -136,6 +138,7 @@ impl Viewport {
         Stage {
             bodies,
             shading: self.shading,
+            is_shading_new: std::mem::take(&mut self.is_shading_new),
             head: bounds,
             focus: bounds,
             shows_muscles,
@@ -229,7 +232,7 @@ impl Viewport {
         painter.galley(foot.min, words, FAINT);
         legend.iter().for_each(|legend| overlays::legend(&painter, rect, legend));
         self.is_grabbed &= ui.input(|input| input.pointer.primary_down());
-        self.toolbar(ui, desk, rect);
+        self.toolbar(ui, desk, rect, stage.shading);
         if ui.input(|input| !input.raw.hovered_files.is_empty()) {
             painter.rect_filled(rect, 0, BAR.gamma_multiply(0.7));
             let font = egui::FontId::proportional(20.0);
@@ -305,7 +308,8 @@ impl Viewport {
         }
     }
 
-    fn toolbar(&mut self, ui: &mut Ui, desk: &Desk, rect: Rect) {
+    /// It lights the shading that is `shown`, which a tool may have put in place of the user's.
+    fn toolbar(&mut self, ui: &mut Ui, desk: &Desk, rect: Rect, shown: Shading) {
         const CHOICES: [(Shading, &str, &str); 5] = [
             (Shading::Skin, "Skin", ""),
             (Shading::Clay, "Clay", ""),
@@ -318,10 +322,10 @@ impl Viewport {
             ui.horizontal(|ui| {
                 ui.spacing_mut().item_spacing.x = 1.0;
                 for (shading, label, need) in CHOICES {
-                    let button = Button::selectable(self.shading == shading, label);
+                    let button = Button::selectable(shown == shading, label);
                     let button = ui.add_enabled(Self::allows(shading, desk), button);
                     if button.on_disabled_hover_text(need).clicked() {
-                        self.shading = shading;
+                        (self.shading, self.is_shading_new) = (shading, true);
                     }
                 }
                 ui.separator();

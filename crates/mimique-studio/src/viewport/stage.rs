@@ -125,6 +125,8 @@ pub struct Stage {
     pub bodies: Vec<Body>,
     /// At first, what the user chose.
     pub shading: Shading,
+    /// Whether the user has just clicked that shading.
+    pub is_shading_new: bool,
     /// The box round the rig's head at rest.
     pub head: Bounds,
     /// What the camera frames: at first, `head`. It frames anew whenever this changes much.

@@ -135,3 +135,12 @@ fn a_rig_is_brushed_checked_repaired_and_undone() {
     assert_eq!(studio.undo_all(), 3);
     assert!(studio.desk().rig() == opened && studio.desk().work().unsaved().is_empty());
 }
+
+#[test]
+fn the_choice_of_controls_to_transfer_is_undone() {
+    let mut studio = Driver::open(&["builtin:macaque"]);
+    studio.tab(Tab::Rig);
+    studio.type_in("Exclude", "tongue*");
+    assert_eq!(studio.undo_all(), 1);
+    assert_eq!(studio.node("Exclude").value().unwrap_or_default(), "");
+}
