@@ -108,6 +108,7 @@ def main() -> int:
         frames_row("A step of dragging a phone's edge", long["drag_phone"], 16),
         frames_row("A step of dragging skin", long["drag_skin"], 16),
         frames_row("The same on a muscle rig", muscles["drag_skin"], 16),
+        frames_row("A step of a bandage brush", long["drag_brush"], 16),
     ]
     return int(not all(met))
 

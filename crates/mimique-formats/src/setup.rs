@@ -12,10 +12,12 @@ mod joints;
 mod links;
 mod materials;
 mod names;
-mod places;
+#[doc(hidden)]
+pub mod places;
 mod relaxations;
 mod values;
-pub(crate) mod writer;
+#[doc(hidden)]
+pub mod writer;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

@@ -60,6 +60,28 @@ impl Bench {
         }
     }
 
+    /// Clicks the widget with this label.
+    fn click(&mut self, label: &str) -> Result<()> {
+        self.settle()?;
+        self.context.enable_accesskit();
+        let input = RawInput { time: Some(self.time), ..Default::default() };
+        let mut output = self.context.run_ui(input, |ui| self.studio.show(ui));
+        output.textures_delta.clear();
+        self.context.disable_accesskit();
+        let nodes =
+            output.platform_output.accesskit_update.map(|tree| tree.nodes).unwrap_or_default();
+        for bounds in
+            nodes.iter().filter(|own| own.1.label() == Some(label)).filter_map(|own| own.1.bounds())
+        {
+            let at = Pos2::new(bounds.x0 as f32 + 4.0, bounds.y0 as f32 + 4.0);
+            for event in [Event::PointerMoved(at), button(at, true), button(at, false)] {
+                self.frame(vec![event]);
+            }
+        }
+        self.settle()?;
+        self.settle()
+    }
+
     /// The median and the 95th percentile of frames that come 60 times a second.
     fn run(&mut self, mut events: impl FnMut(usize) -> Vec<Event>) -> Value {
         let mut paced = |frame| {
@@ -135,6 +157,10 @@ pub fn measure(options: Options) -> Result<Value> {
         let chin = head.apply(jaw.chin().position(&rig.pose(&controls)).as_dvec3()).as_vec3();
         let from = bench.studio.screen(chin).unwrap_or_default() - vec2(0.0, 20.0);
         times["drag_skin"] = bench.drag(from)?;
+        bench.studio.desk.tab = Tab::Rig;
+        bench.click("Brushes")?;
+        let chin = bench.studio.screen(jaw.chin().position(&rig.mesh.points));
+        times["drag_brush"] = bench.drag(chin.unwrap_or_default() - vec2(0.0, 20.0))?;
     }
     Ok(times)
 }

@@ -166,10 +166,11 @@ pub mod muscle {
 pub mod jobs {
     #[cfg(feature = "muscle")]
     pub use mimique_jobs::MuscleSettings;
+    pub use mimique_jobs::Shard;
     pub use mimique_jobs::{
-        BandageOptions, BlendSettings, Event, ExampleFile, ExportOptions, ExpressionSet, FitSettings, Format, FrameRange,
-        Info, MirrorOptions, Outcome, Runner, Settings, SplitOptions, SurfaceSettings,
-        TransferSettings, WrapSettings, Written,
+        BandageOptions, BlendSettings, Event, ExampleFile, ExportOptions, ExpressionSet,
+        FitSettings, Format, FrameRange, Info, MirrorOptions, Outcome, Runner, Settings,
+        SplitOptions, SurfaceSettings, TransferSettings, WrapSettings, Written,
     };
     #[cfg(feature = "render")]
     pub use mimique_jobs::{
@@ -178,6 +179,5 @@ pub mod jobs {
     };
     pub use mimique_jobs::{DetailSettings, Detailed, Matching, RetargetSettings, SpliceOptions};
     pub use mimique_jobs::{LensModel, Reconstructed, StereoSettings};
-    pub use mimique_jobs::Shard;
     pub use mimique_rig::SmoothOptions;
 }

@@ -243,7 +243,8 @@ pub(super) fn write(
                 continue;
             }
             binding.sample(clip, time, &mut values);
-            let head = DVec3::from(clip.head_at(time).rotation.to_euler(EulerRot::YXZ)) * HEAD_SIGNS;
+            let head =
+                DVec3::from(clip.head_at(time).rotation.to_euler(EulerRot::YXZ)) * HEAD_SIGNS;
             values.splice(ARKIT.len()..ARKIT.len(), head.to_array());
             rows::finish_row(text, [values.len() as f64].into_iter().chain(values.iter().copied()));
         }

@@ -49,7 +49,15 @@ pub enum ClipFormat {
 
 impl ClipFormat {
     /// Every format.
-    pub const ALL: &[Self] = &[Self::Native, Self::Csv, Self::LiveLink, Self::Audio2Face, Self::Maya, Self::Unity, Self::Vrma];
+    pub const ALL: &[Self] = &[
+        Self::Native,
+        Self::Csv,
+        Self::LiveLink,
+        Self::Audio2Face,
+        Self::Maya,
+        Self::Unity,
+        Self::Vrma,
+    ];
 
     /// The name by which users ask for it.
     pub fn name(self) -> &'static str {

@@ -52,31 +52,31 @@ pub(crate) fn text(rig: &Rig, has_library: bool, store: &mut Store) -> String {
 }
 
 /// A basic string on one line, which may also serve as a key.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     // JSON's escapes are TOML's, except that it leaves the delete character bare.
     serde_json::Value::from(text).to_string().replace('\u{7f}', "\\u007f")
 }
 
-fn field(key: &str, value: impl std::fmt::Display) -> String {
+pub fn field(key: &str, value: impl std::fmt::Display) -> String {
     let bare =
         !key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
     format!("{} = {value}", if bare { key.to_owned() } else { quoted(key) })
 }
 
-fn table(fields: Vec<String>) -> String {
+pub fn table(fields: Vec<String>) -> String {
     if fields.is_empty() { "{}".to_owned() } else { format!("{{ {} }}", fields.join(", ")) }
 }
 
-fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     format!("[{}]", items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", "))
 }
 
 /// A list with a line for each item.
-fn tall_list(items: impl Iterator<Item = String>) -> String {
+pub fn tall_list(items: impl Iterator<Item = String>) -> String {
     format!("[\n{}]", items.map(|item| format!("  {item},\n")).collect::<String>())
 }
 
-fn number(value: f64) -> String {
+pub fn number(value: f64) -> String {
     // Adding zero turns −0 into 0. Large whole numbers would overflow TOML's integers.
     if value.abs() < 1e15 { (value + 0.0).to_string() } else { format!("{value:e}") }
 }
@@ -128,12 +128,12 @@ fn vertices(indices: &[u32]) -> String {
 }
 
 /// A line for each run of consecutive vertices with one weight.
-fn weight_lines(weights: &[(u32, f32)]) -> impl Iterator<Item = String> {
+pub fn weight_lines(weights: &[(u32, f32)]) -> impl Iterator<Item = String> {
     let runs = weights.chunk_by(|a, b| a.0 + 1 == b.0 && a.1 == b.1);
     runs.map(|run| format!("{} = {}", span(run[0].0, run[run.len() - 1].0), single(run[0].1)))
 }
 
-fn point(point: &SurfacePoint) -> String {
+pub fn point(point: &SurfacePoint) -> String {
     if *point == SurfacePoint::vertex(point.vertices[0]) {
         return point.vertices[0].to_string();
     }

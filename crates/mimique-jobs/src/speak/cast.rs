@@ -61,7 +61,8 @@ impl Cast {
         if let Some(rig) = rig {
             digest.add_rig(rig);
         }
-        let role = Arc::new(Role { actor, file: None, digest: digest.text(), export: Default::default() });
+        let role =
+            Arc::new(Role { actor, file: None, digest: digest.text(), export: Default::default() });
         Ok((Self { roles: [(None, Ok(role.clone()))].into() }, role))
     }
 

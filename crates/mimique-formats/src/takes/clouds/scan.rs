@@ -65,7 +65,8 @@ pub fn of_mesh(
 /// Adds points evenly over the triangles that are larger than a square of `spacing`.
 fn fill(mesh: &Mesh, spacing: f32, points: &mut Vec<Vec3>, brightness: &mut Vec<f32>) {
     let triangles = mesh.polygons.triangles();
-    let area = |&triangle: &[u32; 3]| area_normal(&mesh.points, triangle).length() / 2.0;
+    // A wild vertex makes an area NaN, which would lift the bound on the other triangles.
+    let area = |&triangle: &[u32; 3]| (area_normal(&mesh.points, triangle).length() / 2.0).max(0.0);
     let share = (spacing * spacing).max(triangles.iter().map(area).sum::<f32>() / MOST_FILLED);
     let (mut owed, mut u, mut v) = (0.0, 0.0f32, 0.0f32);
     for triangle in triangles.iter().filter(|_| share.is_finite()) {

@@ -62,6 +62,17 @@ fn a_scan_is_filled_with_a_point_for_each_square_millimetre() {
 }
 
 #[test]
+fn a_wild_vertex_doesnt_fill_a_scan_without_end() {
+    let scratch = Scratch::new();
+    let text = "v 0 0 1\nv 1e30 1e30 1\nv 1e30 2e30 1\nv 900 0 1\nv 0 900 1\nf 1 2 3\nf 1 4 5\n";
+    let (mut options, mut frame) = (raw_options(), Frame::default());
+    options.clouds = Some(true);
+    scratch.file("take/0.obj", text);
+    open_with(&scratch.path("take"), options, None).unwrap().0.take.read(0, &mut frame).unwrap();
+    assert!((300_000..500_000).contains(&frame.points.len()), "{}", frame.points.len());
+}
+
+#[test]
 fn one_hot_point_leaves_the_others_their_brightness() {
     let scratch = Scratch::new();
     let body = "1 2 3 0.5\n".repeat(299) + "1 2 3 600\n";
