@@ -22,11 +22,13 @@ mod muscle;
 #[cfg(feature = "render")]
 mod pictures;
 mod real_files;
+mod references;
 mod relax;
 #[cfg(feature = "render")]
 mod render;
 mod retarget;
 mod scans;
+mod schemas;
 mod speak;
 mod speak_batches;
 mod stereo;
