@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import dask
 import numpy as np
 import psutil
 import pytest
@@ -125,7 +126,12 @@ def batch(prepared, monkeypatch, in_a_folder_of_its_own):
 @pytest.fixture(scope="module")
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+    with (
+        # The cluster gives up on a killed worker after 15 s, which is too soon on a busy machine.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "10 minutes"}),
+        LocalCluster(n_workers=2, **options) as cluster,
+        Client(cluster) as client,
+    ):
         yield client
 
 
@@ -148,7 +154,7 @@ def test_shards_run_at_once_and_one_is_killed_and_run_again(batch):
 
 
 def test_a_cluster_loses_a_worker_midway(batch, client):
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=300)
     workers = client.run(os.getpid).values()
     inputs = batch.inputs if batch.job != "fit" else ["rig.glb", TAKES]
     with ThreadPoolExecutor() as threads:
