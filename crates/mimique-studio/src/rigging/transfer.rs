@@ -106,6 +106,7 @@ impl Transfer {
             [("Include", &mut self.include, "all controls"), ("Exclude", &mut self.exclude, "none")]
         {
             widgets::field(ui, label, |ui| ui.add(TextEdit::singleline(text).hint_text(prompt)))
+                .accessible_name(label)
                 .on_hover_text("Names of controls, with commas between them, and * and ?");
         }
         let both = desk.work().rigging.both();
