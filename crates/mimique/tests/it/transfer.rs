@@ -121,6 +121,8 @@ fn new_expressions_are_bound_to_a_vrms_presets_in_both_versions() {
         let binds = presets[name]["morphTargetBinds"].as_array().unwrap();
         assert_eq!((binds.len(), name_of(&file, &binds[0])), (1, json!(name)));
     }
+    let tracked = &file["extensions"]["VRMC_vrm"]["expressions"]["custom"]["jawOpen"];
+    assert_eq!(name_of(&file, &tracked["morphTargetBinds"][0]), "jawOpen");
 
     let own = json!({"blendShapeMaster": {"blendShapeGroups": [{"name": "A", "presetName": "a"}]}});
     let file = rigged_vrm(&desk, "VRM", own);
@@ -129,6 +131,9 @@ fn new_expressions_are_bound_to_a_vrms_presets_in_both_versions() {
         let found: Vec<_> = groups.unwrap().iter().filter(|g| g["presetName"] == preset).collect();
         assert_eq!((found.len(), name_of(&file, &found[0]["binds"][0])), (1, json!(name)));
     }
+    let tracked = groups.unwrap().iter().find(|group| group["name"] == "jawOpen").unwrap();
+    assert_eq!(tracked["presetName"], "unknown");
+    assert_eq!(name_of(&file, &tracked["binds"][0]), "jawOpen");
 }
 
 #[test]
