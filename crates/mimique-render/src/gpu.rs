@@ -64,6 +64,12 @@ impl Gpu {
         let mut problem = String::from("there is no graphics adapter with compute shaders");
         if let Ok(backend) = std::env::var("WGPU_BACKEND") {
             problem += &format!(" for WGPU_BACKEND={backend}");
+            if wgpu::Backends::from_comma_list(&backend).is_empty() {
+                return Err(Error::usage(
+                    problem,
+                    "set it to vulkan, metal, dx12 or gl, or unset it",
+                ));
+            }
         }
         for adapter in adapters {
             let descriptor =

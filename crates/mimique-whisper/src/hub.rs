@@ -51,7 +51,7 @@ pub(crate) fn folder(
         if offline {
             let problem = format!("the Whisper model {name} is not in the cache");
             let advice = "run once online, or name a folder that holds the model";
-            return Err(Error::usage(problem, advice).in_file(folder));
+            return Err(Error::input(problem, advice).in_file(folder));
         }
         let endpoint = std::env::var("HF_ENDPOINT").ok().filter(|endpoint| !endpoint.is_empty());
         let endpoint =

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::jobs::{BandageOptions, Runner, SurfaceSettings};
 
 use crate::cli::console::Console;
-use crate::cli::flags::{Geometry, Writing, pattern};
+use crate::cli::flags::{Geometry, Output, pattern};
 
 /// Refill a masked region from the surface round it, to mend dents, creases and tangles
 ///
@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long)]
     positions: bool,
     #[command(flatten)]
-    writing: Writing,
+    writing: Output,
     #[command(flatten)]
     reading: Geometry,
     #[command(flatten)]

@@ -138,7 +138,7 @@ impl Clips {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Writing")]
-pub struct Writing {
+pub struct Output {
     /// The file to write, whose extension tells the format, or a folder ending in /
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
@@ -151,7 +151,17 @@ pub struct Writing {
     #[arg(long, value_name = "NAME")]
     format: Option<Format>,
     #[command(flatten)]
-    export: Export,
+    nesting: Nesting,
+}
+
+impl Output {
+    /// Returns the output's path.
+    pub fn apply(self, settings: &mut Settings) -> PathBuf {
+        settings.rate = self.fps;
+        settings.format = self.format;
+        self.nesting.apply(settings);
+        self.output
+    }
 }
 
 #[derive(clap::Args)]
@@ -170,9 +180,9 @@ impl Nesting {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Writing")]
-struct Export {
+pub struct Writing {
     #[command(flatten)]
-    nesting: Nesting,
+    output: Output,
     /// In an FBX, leave out the meshes and materials
     #[arg(long)]
     animation_only: bool,
@@ -184,12 +194,9 @@ struct Export {
 impl Writing {
     /// Returns the output's path.
     pub fn apply(self, settings: &mut Settings) -> PathBuf {
-        settings.rate = self.fps;
-        settings.format = self.format;
-        self.export.nesting.apply(settings);
-        settings.export.animation_only = self.export.animation_only;
-        settings.export.node = self.export.node;
-        self.output
+        settings.export.animation_only = self.animation_only;
+        settings.export.node = self.node;
+        self.output.apply(settings)
     }
 }
 

@@ -6,7 +6,7 @@ use crate::rig::RelaxOptions;
 
 use crate::cli::bandage::Subject;
 use crate::cli::console::Console;
-use crate::cli::flags::{Geometry, Writing};
+use crate::cli::flags::{Geometry, Output};
 
 /// Smooth a pose towards the edge flow and detail of its rest mesh
 ///
@@ -37,7 +37,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = RelaxOptions::default().volume)]
     volume: f64,
     #[command(flatten)]
-    writing: Writing,
+    writing: Output,
     #[command(flatten)]
     reading: Geometry,
     #[command(flatten)]

@@ -89,7 +89,7 @@ struct Hearing {
     #[arg(long, value_name = "FILE|DIR")]
     phones: Option<PathBuf>,
     /// Transcribe lines that have no text. MODEL is a size such as tiny, a name on Hugging Face or
-    /// a folder [default: base]
+    /// a folder. With no MODEL, put the flag after the inputs [default: base]
     #[arg(long, value_name = "MODEL", num_args = 0..=1, default_missing_value = "base")]
     whisper: Option<String>,
     /// A Piper voice for lines that have no recording [default: eSpeak NG]
