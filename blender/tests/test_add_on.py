@@ -13,6 +13,7 @@ import tempfile
 import unittest
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
@@ -248,6 +249,18 @@ class AddOn(unittest.TestCase):
         assert_allclose((jaw - basis) / 50, HUMAN.pose({"jawOpen": 1}) - HUMAN.points, atol=1e-6)
         bpy.ops.ed.undo()
         assert_array_equal(seen(), dented)
+
+    def test_the_panel_and_the_menu_offer_each_operator_once_there_is_a_mesh(self):
+        for kind in bpy.types.VIEW3D_PT_mimique, bpy.types.VIEW3D_MT_mimique:
+            # Without a window Blender draws nothing, so a stand-in takes down the buttons.
+            holder = mock.Mock()
+            kind.draw(holder, bpy.context)
+            names = [call.args[0] for call in holder.layout.column().operator.call_args_list]
+            self.assertCountEqual(names, [f"mimique.{name}" for name in dir(bpy.ops.mimique)])
+        operators = [getattr(bpy.ops.mimique, name) for name in dir(bpy.ops.mimique)]
+        self.assertEqual([operator.poll() for operator in operators], [False] * 5)
+        add_head(["jawOpen"])
+        self.assertEqual([operator.poll() for operator in operators], [True] * 5)
 
     def test_mistakes_are_reported_and_change_nothing(self):
         add_head()
