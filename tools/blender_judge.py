@@ -78,7 +78,8 @@ def play(first: str, count: str, out: str) -> None:
 
 def export(first: str, count: str, out: str) -> None:
     """Write the scene with its animation as one take, sampled on every frame."""
-    bpy = blender()
+    # The USDZ exporter changes the working folder.
+    bpy, out = blender(), str(Path(out).absolute())
     scene = bpy.context.scene
     scene.frame_start, scene.frame_end = int(first), int(first) + int(count) - 1
     scene.frame_set(int(first))

@@ -8,12 +8,10 @@ use std::collections::HashMap;
 use glam::{DAffine3, DMat3, DVec3};
 use mimique_core::{WarningKind, Warnings};
 use mimique_formats::description::distinct_names;
+use mimique_formats::layout::STILL_JOINT;
 use mimique_rig::{Joint, Skeleton};
 
 use crate::math::{inverse, matrix, transform};
-
-/// The joint that stands for no joint at all, since readers scale weights to add up to one.
-pub(crate) const STILL_JOINT: &str = "MIMIQUE_still";
 
 /// A node's place in the scene's list, in which parents come first.
 pub(crate) fn index(node: &ufbx::Node) -> usize {

@@ -1,6 +1,7 @@
 //! Between `ufbx`'s vectors and matrices and our own.
 
 use glam::{DAffine3, DQuat, DVec3};
+pub(crate) use mimique_formats::outline::turn;
 
 pub(crate) fn vector(v: ufbx::Vec3) -> DVec3 {
     DVec3::new(v.x, v.y, v.z)
@@ -25,14 +26,6 @@ pub(crate) fn transform(t: &ufbx::Transform) -> DAffine3 {
 pub(crate) fn inverse(transform: DAffine3) -> DAffine3 {
     let inverse = (transform.matrix3.determinant() != 0.0).then(|| transform.inverse());
     inverse.filter(DAffine3::is_finite).unwrap_or_default()
-}
-
-/// The rotation in `transform`, whatever its scale.
-pub(crate) fn turn(transform: DAffine3) -> DQuat {
-    if transform.matrix3.determinant() == 0.0 || !transform.is_finite() {
-        return DQuat::IDENTITY;
-    }
-    transform.to_scale_rotation_translation().1.normalize()
 }
 
 /// Radians about X, Y and Z that give `q` when they apply in `order`.

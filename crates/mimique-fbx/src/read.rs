@@ -7,7 +7,7 @@ use mimique_formats::space::SpaceHint;
 use mimique_mesh::Material;
 use mimique_rig::{FileSpace, Rig, conventions};
 
-use crate::bones::{STILL_JOINT, index, local};
+use crate::bones::{index, local};
 use crate::document::{Document, memory_from, report_repairs, space};
 use crate::model::Model;
 use crate::note::{RIG, RigNote};
@@ -96,11 +96,6 @@ impl Model<'_> {
         let (mut outline, mut places) = (Outline::default(), vec![None; self.scene.nodes.len()]);
         for node in (&self.scene.nodes).into_iter().filter(|node| !node.is_root) {
             let parent = node.parent.as_deref().and_then(|parent| places[index(parent)]);
-            // A writer adds its own where it needs one.
-            if &*node.element.name == STILL_JOINT {
-                places[index(node)] = parent;
-                continue;
-            }
             let (rest, change) = (self.bones.rests[index(node)], self.memory_from_file.matrix3);
             places[index(node)] = Some(outline.nodes.len());
             outline.nodes.push(OutlineNode::new(&node.element.name, parent, rest, change));
@@ -116,9 +111,24 @@ impl Model<'_> {
     }
 }
 
-/// The scene's nodes and visible meshes, for writers of other formats.
-pub fn outline(document: &Document) -> Result<Outline> {
-    document.about(&mut Warnings::new(), |unheard| {
-        Ok(noted_model(&document.scene, &SpaceHint::default(), &[], unheard)?.0.outline())
-    })
+/// As [`noted_model`], read as it was for a rig that is in `space`.
+pub(crate) fn model_in<'a>(
+    scene: &'a ufbx::Scene,
+    space: FileSpace,
+    materials: &[Material],
+) -> Result<(Model<'a>, Option<RigNote>)> {
+    // Reading the rig has already given these warnings.
+    let unheard = &mut Warnings::new();
+    let (mut model, note) = noted_model(scene, &space.into(), materials, unheard)?;
+    let spaces = note.as_ref().map(RigNote::spaces).transpose()?;
+    if spaces.is_some_and(|[own, first]| own == first && own != space) {
+        model = Model::read(scene, memory_from(scene, space), materials, unheard)?;
+        model.rig.space = space;
+    }
+    Ok((model, note))
+}
+
+/// The scene's nodes and visible meshes, for writers of other formats. `space` is its rig's.
+pub fn outline(document: &Document, space: FileSpace) -> Result<Outline> {
+    document.about(&mut Warnings::new(), |_| Ok(model_in(&document.scene, space, &[])?.0.outline()))
 }

@@ -117,6 +117,12 @@ pub fn joint_names(rig: &Rig) -> Vec<String> {
 }
 
 impl Description {
+    /// Puts the shapes of `rig`, which several meshes listed between them, back in their order.
+    pub fn order_shapes(&self, rig: &mut Rig) {
+        let places: HashMap<_, usize> = self.shapes.iter().map(|own| &own.name).zip(0..).collect();
+        rig.shapes.sort_by_key(|shape| places.get(&shape.name).copied().unwrap_or(usize::MAX));
+    }
+
     /// Describes `rig`.
     pub fn of(rig: &Rig) -> Self {
         let nodes = rig.graph.nodes();

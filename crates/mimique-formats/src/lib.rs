@@ -11,6 +11,7 @@ pub mod guides;
 pub mod inbetweens;
 pub mod joint_curves;
 pub mod landmarks;
+pub mod layout;
 pub mod look;
 pub mod marker_map;
 pub mod mask;

@@ -1,6 +1,6 @@
 //! The hierarchy of a scene file, which a rig doesn't hold and a writer of another format can keep.
 
-use glam::{DAffine3, DMat3};
+use glam::{DAffine3, DMat3, DQuat};
 
 /// A scene's nodes, and which of a rig's vertices each one shows.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +24,14 @@ pub struct OutlineNode {
     pub is_joint: bool,
 }
 
+/// The rotation in `transform`, whatever its scale.
+pub fn turn(transform: DAffine3) -> DQuat {
+    if transform.matrix3.determinant() == 0.0 || !transform.is_finite() {
+        return DQuat::IDENTITY;
+    }
+    transform.to_scale_rotation_translation().1.normalize()
+}
+
 impl OutlineNode {
     /// A node that is no joint, at `world` in a file's coordinates.
     pub fn new(
@@ -39,6 +47,22 @@ impl OutlineNode {
 }
 
 impl Outline {
+    /// The same without the bare nodes called `name`, whose children go to their parents.
+    pub fn without(&self, name: &str) -> Self {
+        let (mut kept, mut places) = (Self::default(), Vec::<Option<usize>>::new());
+        for (at, node) in self.nodes.iter().enumerate() {
+            let parent = node.parent.and_then(|parent| places[parent]);
+            if node.name == name && !node.is_joint && self.parts.iter().all(|part| part.0 != at) {
+                places.push(parent);
+            } else {
+                places.push(Some(kept.nodes.len()));
+                kept.nodes.push(OutlineNode { parent, ..node.clone() });
+            }
+        }
+        kept.parts = self.parts.iter().filter_map(|part| Some((places[part.0]?, part.1))).collect();
+        kept
+    }
+
     /// The names from the top of the scene down to `node`, parted by slashes.
     pub fn path(&self, node: usize) -> String {
         let lineage = std::iter::successors(Some(node), |&node| self.nodes[node].parent);

@@ -113,7 +113,7 @@ fn shares_host(one: &Path, other: &Path) -> bool {
 }
 
 /// `path` from the root, without `..` or links, whether or not all of it exists.
-pub(crate) fn real(path: &Path) -> PathBuf {
+pub fn real(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| {
         let whole = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let (mut place, mut missing) = (PathBuf::new(), 0_usize);

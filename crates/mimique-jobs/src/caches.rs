@@ -122,17 +122,3 @@ pub(crate) fn write_take(
         _ => mimique_usd::write_take(path, take, space, mesh, progress, warnings),
     }
 }
-
-/// Writes a rig as USD. One that came from USD keeps nothing else of its file.
-pub(crate) fn write_rig(
-    path: &Path,
-    (rig, source): (&Rig, Option<&Document>),
-    animation: Option<(&mimique_rig::Clip, mimique_rig::Rate)>,
-    warnings: &mut Warnings,
-) -> Result<()> {
-    if source.is_some_and(Document::has_more_than_a_mesh) {
-        let message = "the rig is written anew as one mesh, without its source's hierarchy, cameras or lights";
-        warnings.push(WarningKind::Dropped, message);
-    }
-    mimique_usd::write_rig(path, rig, animation, warnings)
-}

@@ -6,11 +6,12 @@ use mimique_core::{Result, WarningKind, Warnings, limits};
 use mimique_fbx::Source;
 use mimique_formats::clips::{self, ClipFormat};
 use mimique_formats::description::shape_names;
+use mimique_formats::layout::FACE;
 use mimique_rig::{BindOptions, Binding, Clip, Curve, Rate, Rig, Shape, Start};
 
 use crate::Format;
 use crate::open::RigFile;
-use crate::scene::Scene;
+use crate::scene::{Scene, outline_of};
 
 /// How results are written for other programs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -53,7 +54,7 @@ pub(crate) fn write_fbx(
                 let message = "the rig's animations are left out; name one with --animation";
                 warnings.push(WarningKind::Dropped, message);
             }
-            outline = scene.map(Scene::outline).transpose()?.flatten();
+            outline = outline_of(rig, scene)?;
             outline.as_ref().map_or(Source::Bare, Source::Outline)
         }
     };
@@ -95,9 +96,8 @@ fn shape_weights(rig: &Rig, clip: &Clip, rate: Rate, warnings: &mut Warnings) ->
 
 /// For each of the rig's shapes, the paths of the meshes that it moves.
 fn renderers(file: &RigFile, rig: &Rig) -> Result<Vec<Vec<String>>> {
-    let Some(outline) = file.document.as_ref().map(Scene::outline).transpose()?.flatten() else {
-        // The one mesh of any file that Mimique makes.
-        return Ok(vec![vec!["face".into()]; rig.shapes.len()]);
+    let Some(outline) = outline_of(rig, file.document.as_ref())? else {
+        return Ok(vec![vec![FACE.into()]; rig.shapes.len()]);
     };
     let paths = |shape: &Shape| {
         let mut end = 0;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mimique_core::{Error, Progress, Result, Warnings};
+use mimique_core::{Error, Progress, Result, WarningKind, Warnings};
 use mimique_formats::clips::{self, ClipOptions};
 use mimique_formats::space::SpaceHint;
 use mimique_formats::stereo::Capture;
@@ -113,6 +113,11 @@ impl Runner {
         Ok(self.take_file(path.as_ref(), rig, true)?.take)
     }
 
+    /// A runner with these settings and no warnings, to read a file beside this one.
+    pub(crate) fn aside(&self) -> Self {
+        Self { warnings: Warnings::new(), ..self.clone() }
+    }
+
     /// What the folder of `clouds` was made from, if it says.
     pub(crate) fn capture_of(&self, clouds: &Path) -> Result<Option<Capture>> {
         mimique_formats::references::allowing(&self.settings.allowed_folders, || {
@@ -158,6 +163,11 @@ impl Runner {
         if !gets_hint && content == caches::USD_RIG {
             settings.objects.clear();
         }
+        let is_read_whole = matches!(content, Content::Scene(_)) && content != caches::USD_RIG;
+        if gets_hint && is_read_whole && !settings.objects.is_empty() {
+            let message = "--object doesn't apply to it, since a glTF or FBX rig is read whole";
+            self.warnings.push_for(path, WarningKind::Dropped, message);
+        }
         let threshold = settings.threshold;
         self.about(path, |progress, warnings| {
             let (mut rig, document) = match (builtin, content) {
@@ -167,14 +177,14 @@ impl Runner {
                 }
                 (_, Content::Meshes) => (folder::read_rig(path, &hint, warnings)?, None),
                 (_, Content::Scene(kind)) => {
-                    let scene = Scene::open(kind, path)?;
+                    let mut scene = Scene::open(kind, path)?;
                     (scene.read_rig(&hint, &settings, warnings)?, Some(scene))
                 }
                 (_, caches::ALEMBIC | caches::USD_TAKE) => {
                     (caches::first_frame((path, content), hint, &settings, warnings)?, None)
                 }
                 (_, FBX_TAKE) => {
-                    let scene = Scene::open(crate::scene::SceneKind::Fbx, path)?;
+                    let mut scene = Scene::open(crate::scene::SceneKind::Fbx, path)?;
                     (scene.read_rig(&hint, &settings, warnings)?, None)
                 }
                 (_, other) => return Err(other.is_not("a rig", path)),

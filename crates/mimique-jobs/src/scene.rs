@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mimique_core::{Result, Warnings};
+use mimique_core::{Result, WarningKind, Warnings};
 use mimique_formats::outline::Outline;
 use mimique_formats::space::SpaceHint;
 use mimique_formats::{gltf, inbetweens};
@@ -35,7 +35,8 @@ impl SceneKind {
 pub(crate) enum Scene {
     Gltf(gltf::Document),
     Fbx(mimique_fbx::Document),
-    Usd(mimique_usd::Document),
+    /// With the objects that its rig is made of.
+    Usd(mimique_usd::Document, Vec<String>),
 }
 
 impl Scene {
@@ -43,7 +44,9 @@ impl Scene {
         match kind {
             SceneKind::Gltf => gltf::Document::open(path).map(Self::Gltf),
             SceneKind::Fbx => mimique_fbx::Document::open(path).map(Self::Fbx),
-            SceneKind::Usd => mimique_usd::Document::open(path).map(Self::Usd),
+            SceneKind::Usd => {
+                mimique_usd::Document::open(path).map(|own| Self::Usd(own, Vec::new()))
+            }
         }
     }
 
@@ -51,7 +54,7 @@ impl Scene {
         match self {
             Self::Gltf(_) => SceneKind::Gltf,
             Self::Fbx(_) => SceneKind::Fbx,
-            Self::Usd(_) => SceneKind::Usd,
+            Self::Usd(..) => SceneKind::Usd,
         }
     }
 
@@ -62,7 +65,7 @@ impl Scene {
             Self::Gltf(document) if document.is_vrm_animation() => "VRM Animation",
             Self::Gltf(_) => "glTF",
             Self::Fbx(_) => "FBX",
-            Self::Usd(_) => mimique_usd::FORMAT,
+            Self::Usd(..) => mimique_usd::FORMAT,
         }
     }
 
@@ -70,7 +73,7 @@ impl Scene {
         match self {
             Self::Gltf(document) => document.has_mesh(),
             Self::Fbx(document) => document.has_mesh(),
-            Self::Usd(document) => document.has_mesh(),
+            Self::Usd(document, _) => document.has_mesh(),
         }
     }
 
@@ -78,12 +81,12 @@ impl Scene {
         match self {
             Self::Gltf(document) => document.animation_names(),
             Self::Fbx(document) => document.animation_names(),
-            Self::Usd(document) => document.animation_names(),
+            Self::Usd(document, _) => document.animation_names(),
         }
     }
 
     pub fn read_rig(
-        &self,
+        &mut self,
         hint: &SpaceHint,
         settings: &Settings,
         warnings: &mut Warnings,
@@ -91,7 +94,10 @@ impl Scene {
         match self {
             Self::Gltf(document) => gltf::read_rig(document, hint, warnings),
             Self::Fbx(document) => mimique_fbx::read_rig(document, hint, warnings),
-            Self::Usd(document) => document.read_rig(&caches::selection(settings), hint, warnings),
+            Self::Usd(document, objects) => {
+                objects.clone_from(&settings.objects);
+                document.read_rig(&caches::selection(settings), hint, warnings)
+            }
         }
     }
 
@@ -112,16 +118,17 @@ impl Scene {
                 let hint = SpaceHint::new(units, settings.rig_axes.or(settings.axes));
                 mimique_fbx::read_clip(document, (name, &hint), warnings)
             }
-            Self::Usd(document) => document.read_clip(&caches::selection(settings), warnings),
+            Self::Usd(document, _) => document.read_clip(&caches::selection(settings), warnings),
         }
     }
 
-    /// Its hierarchy, where its reader can tell it.
-    pub fn outline(&self) -> Result<Option<Outline>> {
-        if let Self::Fbx(document) = self {
-            return mimique_fbx::outline(document).map(Some);
+    /// The hierarchy that `rig` came from, if it had one.
+    pub fn outline(&self, rig: &Rig) -> Result<Option<Outline>> {
+        match self {
+            Self::Gltf(document) => gltf::outline(document, rig.space),
+            Self::Fbx(document) => mimique_fbx::outline(document, rig.space).map(Some),
+            Self::Usd(document, objects) => document.outline(objects, rig).map(Some),
         }
-        self.as_gltf().map_or(Ok(None), gltf::outline)
     }
 
     pub fn as_gltf(&self) -> Option<&gltf::Document> {
@@ -136,6 +143,23 @@ impl Scene {
     }
 }
 
+/// The hierarchy of any `scene` that `rig` was read from.
+pub(crate) fn outline_of(rig: &Rig, scene: Option<&Scene>) -> Result<Option<Outline>> {
+    scene.map_or(Ok(None), |scene| scene.outline(rig))
+}
+
+/// Calls `write` with what a glTF can keep of the `scene` that `rig` was read from.
+pub(crate) fn as_gltf_source(
+    rig: &Rig,
+    scene: Option<&Scene>,
+    write: impl FnOnce(gltf::Source) -> Result<()>,
+) -> Result<()> {
+    if let Some(Scene::Gltf(document)) = scene {
+        return write(gltf::Source::Gltf(document));
+    }
+    write(outline_of(rig, scene)?.as_ref().map_or(gltf::Source::Bare, gltf::Source::Outline))
+}
+
 /// Writes `rig`, which was read from `source`, in one of [`Format::SCENES`].
 pub(crate) fn write(
     (path, format): (&Path, Format),
@@ -148,15 +172,17 @@ pub(crate) fn write(
     let kind = SceneKind::of_format(format).unwrap_or(SceneKind::Gltf);
     match kind {
         SceneKind::Usd => {
-            let source =
-                if let Some(Scene::Usd(document)) = source { Some(document) } else { None };
-            caches::write_rig(path, (rig, source), animation, warnings)
+            if matches!(source, Some(Scene::Usd(own, _)) if own.has_cameras_or_lights()) {
+                warnings.push(WarningKind::Dropped, "its source's cameras and lights are left out");
+            }
+            let outline = outline_of(rig, source)?;
+            mimique_usd::write_rig(path, (rig, outline.as_ref()), animation, warnings)
         }
         SceneKind::Fbx => {
             crate::export::write_fbx(path, (rig, source), animation, &settings.export, warnings)
         }
         SceneKind::Gltf => {
-            gltf::write(path, rig, source.and_then(Scene::as_gltf), animation, warnings)
+            as_gltf_source(rig, source, |own| gltf::write(path, rig, own, animation, warnings))
         }
     }
 }

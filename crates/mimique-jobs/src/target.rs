@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use mimique_core::{Error, Result};
+pub(crate) use mimique_formats::references::real as resolve;
 
 use crate::format::{Format, has_extension};
 
@@ -187,18 +188,6 @@ pub(crate) fn stem(input: &Path) -> OsString {
         input.file_stem().map(OsStr::to_owned)
     };
     name.unwrap_or_else(|| "result".into())
-}
-
-/// The one spelling of `path`, which need not exist: absolute, with links and `..` followed.
-pub(crate) fn resolve(path: &Path) -> PathBuf {
-    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    absolute.components().fold(PathBuf::new(), |mut so_far, component| {
-        match component {
-            Component::ParentDir => drop(so_far.pop()),
-            _ => so_far.push(component),
-        }
-        so_far.canonicalize().unwrap_or(so_far)
-    })
 }
 
 /// Keeps a job's results off its inputs and off each other.

@@ -100,7 +100,7 @@ impl Curve {
     }
 
     /// Whether it is zero throughout.
-    pub(crate) fn is_idle(&self) -> bool {
+    pub fn is_idle(&self) -> bool {
         self.keys.iter().all(|key| key.value == 0.0 && key.slope_out == 0.0 && key.slope_in == 0.0)
     }
 

@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use mimique_core::Result;
 use mimique_jobs::Runner;
 
-fn next_revision() -> u64 {
+/// A number that has not been given before.
+pub(crate) fn next_revision() -> u64 {
     static LAST: AtomicU64 = AtomicU64::new(0);
     LAST.fetch_add(1, Ordering::Relaxed) + 1
 }

@@ -6,6 +6,7 @@
 mod animate;
 mod app;
 mod bars;
+mod commands;
 pub mod desk;
 pub mod dialogue;
 pub mod doc;

@@ -19,10 +19,6 @@ pub struct Performance {
     analysed: Vec<Arc<Curve>>,
 }
 
-fn moves(curve: &Curve) -> bool {
-    curve.keys.iter().any(|key| key.value != 0.0 || key.slope_in != 0.0 || key.slope_out != 0.0)
-}
-
 impl Performance {
     /// `clip`, which came from `source`.
     pub fn new(mut clip: Clip, source: Option<PathBuf>) -> Self {
@@ -115,22 +111,25 @@ impl Performance {
 
     /// All that a binding depends on: each curve's name, and whether it ever leaves zero.
     pub(crate) fn outline(&self) -> Vec<(String, bool)> {
-        self.curves.iter().map(|curve| (curve.name.clone(), moves(curve))).collect()
+        self.curves.iter().map(|curve| (curve.name.clone(), !curve.is_idle())).collect()
     }
 
     /// How its curves drive `rig`. The binding samples what [`Performance::held`] gives.
     pub(crate) fn bind(&self, rig: &Rig) -> Result<Binding> {
-        Binding::new(rig, &self.held(|curve| f64::from(moves(curve))), &BindOptions::default())
+        Binding::new(rig, &self.held(|curve| f64::from(!curve.is_idle())), &BindOptions::default())
     }
 
     /// Respells its curves as the controls of `rig` that they drive, so that each control can be
     /// keyed by its own name. Curves that drive nothing stay.
     pub fn adopt(&mut self, rig: &Rig) -> Result<()> {
-        let binding = Binding::new(rig, &self.held(|_| 1.0), &BindOptions::default())?;
-        let is_loose = |curve: &Curve| binding.unmatched().contains(&curve.name);
         let is_own = |curve: &Curve| {
             rig.graph.find(&curve.name).and_then(|node| rig.graph.control_index(node)).is_some()
         };
+        if self.curves.iter().all(|curve| is_own(curve)) {
+            return Ok(());
+        }
+        let binding = Binding::new(rig, &self.held(|_| 1.0), &BindOptions::default())?;
+        let is_loose = |curve: &Curve| binding.unmatched().contains(&curve.name);
         if self.curves.iter().all(|curve| is_own(curve) || is_loose(curve)) {
             return Ok(());
         }

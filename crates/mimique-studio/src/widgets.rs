@@ -214,10 +214,26 @@ pub fn matches(name: &str, query: &str) -> bool {
 }
 
 /// A list that fills the rest of the panel, and draws only those of its rows that are in sight.
-pub fn list(ui: &mut Ui, name: &str, count: usize, mut row: impl FnMut(&mut Ui, usize)) {
+pub fn list(ui: &mut Ui, name: &str, count: usize, row: impl FnMut(&mut Ui, usize)) {
+    list_from(ui, name, (count, None), row);
+}
+
+/// The same, which first scrolls so that any row `wanted` is near the top.
+pub fn list_from(
+    ui: &mut Ui,
+    name: &str,
+    (count, wanted): (usize, Option<usize>),
+    mut row: impl FnMut(&mut Ui, usize),
+) {
+    const GAP: f32 = 2.0;
     ui.scope(|ui| {
-        ui.spacing_mut().item_spacing.y = 2.0;
-        let area = ScrollArea::vertical().id_salt(name).auto_shrink(false).min_scrolled_height(ROW);
+        ui.spacing_mut().item_spacing.y = GAP;
+        let mut area =
+            ScrollArea::vertical().id_salt(name).auto_shrink(false).min_scrolled_height(ROW);
+        if let Some(wanted) = wanted {
+            let last = (count as f32 * (ROW + GAP) - GAP - ui.available_height()).max(0.0);
+            area = area.vertical_scroll_offset((wanted as f32 * (ROW + GAP)).min(last));
+        }
         area.show_rows(ui, ROW, count, |ui, rows| rows.for_each(|index| row(ui, index)));
     });
 }

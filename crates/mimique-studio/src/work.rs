@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use mimique_jobs::session::files;
+use mimique_jobs::session::{Remainder, files};
 use mimique_rig::Rig;
 
 use crate::doc::{Doc, Saving};
@@ -16,11 +16,23 @@ use crate::{dialogue, fitting, posing, rigging};
 pub struct Head {
     /// The rig. Change it through [`Arc::make_mut`].
     pub rig: Arc<Rig>,
-    /// What it was read from. Saving keeps all else that this file holds.
+    /// What it was read from.
     pub source: Option<PathBuf>,
+    /// All else that this file held, which saving keeps.
+    pub remainder: Remainder,
 }
 
 impl Head {
+    /// Another state of the same head.
+    pub fn with(&self, rig: Rig) -> Self {
+        Self { rig: Arc::new(rig), ..self.clone() }
+    }
+
+    /// What is saved.
+    pub fn whole(&self) -> files::Whole<'_> {
+        (&self.rig, &self.remainder)
+    }
+
     /// What to call it.
     pub fn name(&self) -> String {
         self.source.as_deref().map_or("untitled".into(), name_of)
@@ -107,7 +119,7 @@ impl Work {
     pub fn rig_document(&self) -> Saving {
         let name = format!("{}.glb", stem_of(self.head.source.as_deref()));
         self.head.saving("the rig", name, |head, path, runner| {
-            files::save_rig(runner, (&head.rig, head.source.as_deref()), path)
+            files::save_rig(runner, head.whole(), path)
         })
     }
 

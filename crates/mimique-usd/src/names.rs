@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 /// Gives out identifiers that differ, even in a file system that ignores case.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Identifiers(HashSet<String>);
 
 impl Identifiers {

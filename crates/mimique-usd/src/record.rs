@@ -19,6 +19,8 @@ const VERSION: u32 = 1;
 
 /// The attribute of a mesh that holds a [`RigRecord`].
 pub const RIG: &str = "mimique:rig";
+/// The attribute that gives the place of a mesh among the several of one rig.
+pub const ORDER: &str = "mimique:order";
 /// The attribute of an animation that holds its clip, as native JSON.
 pub const CLIP: &str = "mimique:clip";
 

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use glam::{DAffine3, DVec3, Vec3};
 use mimique_core::Warnings;
+use mimique_formats::layout::{Layout, Piece, renumbered, shortfall};
 use mimique_formats::outline::OutlineNode;
 use mimique_mesh::{Mesh, vertex_normals};
 use mimique_rig::Rig;
 
 use super::file::File;
-use super::layout::{Layout, Piece, shortfall};
 use super::look;
 use super::tree::Property::{Double, Enum, Int, Local};
 use super::tree::{Node, node, numbers};
@@ -55,14 +55,10 @@ pub(super) fn placed(
     [node!("Vertices", stored), layer.with([node!("Normals", turned)])]
 }
 
-/// The distinct `values` in rising order, and the place of each value among them.
-fn renumbered(values: &[u32]) -> (Vec<u32>, Vec<i32>) {
-    let mut used = values.to_vec();
-    used.sort_unstable();
-    used.dedup();
-    let places =
-        values.iter().map(|value| used.partition_point(|own| own < value) as i32).collect();
-    (used, places)
+/// As `renumbered`, in the file's type of index.
+fn indexed(values: &[u32]) -> (Vec<u32>, Vec<i32>) {
+    let (used, places) = renumbered(values);
+    (used, places.into_iter().map(|place| place as i32).collect())
 }
 
 /// A piece's geometry, and the mesh's number for each of its materials.
@@ -78,23 +74,23 @@ fn geometry(mesh: &Mesh, normals: &[Vec3], piece: &Piece, place: DAffine3) -> (N
     }
     let own = piece.vertices.clone();
     let [vertices, normals] = placed(&mesh.points[own.clone()], &normals[own.clone()], |_| place);
-    let (mut elements, indexed) = (vec![normals], ["ByPolygonVertex", "IndexToDirect"]);
+    let (mut elements, by_corner) = (vec![normals], ["ByPolygonVertex", "IndexToDirect"]);
     if !mesh.corner_uvs.is_empty() {
         let (used, places) =
-            renumbered(&corners.iter().map(|&c| mesh.corner_uvs[c]).collect::<Vec<_>>());
+            indexed(&corners.iter().map(|&c| mesh.corner_uvs[c]).collect::<Vec<_>>());
         let uvs: Vec<f64> =
             used.iter().flat_map(|&uv| mesh.uvs[uv as usize].as_dvec2().to_array()).collect();
-        let layer = element("LayerElementUV", "map1", indexed);
+        let layer = element("LayerElementUV", "map1", by_corner);
         elements.push(layer.with([node!("UV", uvs), node!("UVIndex", places)]));
     }
     if !mesh.colors.is_empty() {
         let colors: Vec<f64> = mesh.colors[own].as_flattened().iter().map(|&c| c.into()).collect();
         let places: Vec<i32> = corners.iter().map(vertex).collect();
-        let layer = element("LayerElementColor", "colors", indexed);
+        let layer = element("LayerElementColor", "colors", by_corner);
         elements.push(layer.with([node!("Colors", colors), node!("ColorIndex", places)]));
     }
     let (materials, places) =
-        renumbered(mesh.polygon_materials.get(piece.polygons.clone()).unwrap_or_default());
+        indexed(mesh.polygon_materials.get(piece.polygons.clone()).unwrap_or_default());
     if !materials.is_empty() {
         let layer = element("LayerElementMaterial", "", ["ByPolygon", "IndexToDirect"]);
         elements.push(layer.with([node!("Materials", places)]));
@@ -142,6 +138,10 @@ fn add_skin(
             node!("Transform", numbers(inverse(world) * nodes[piece.node].1)),
             node!("TransformLink", numbers(world)),
         ]);
+        // Without this, Blender takes the armature's place within its parent for that in the world.
+        let holder = layout.lineage(node).find(|&own| !layout.nodes[own].is_joint);
+        let cluster =
+            cluster.with(holder.map(|own| node!("TransformAssociateModel", numbers(nodes[own].1))));
         let cluster = file.add(cluster, [&layout.nodes[node].name, "SubDeformer", "Cluster"]);
         file.connect(cluster, skin);
         file.connect(bone, cluster);

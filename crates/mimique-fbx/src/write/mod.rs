@@ -6,7 +6,6 @@
 mod animate;
 mod file;
 mod fresh;
-mod layout;
 mod look;
 mod movers;
 mod shapes;
@@ -19,18 +18,17 @@ use std::path::Path;
 use mimique_core::{Error, Result, WarningKind, Warnings};
 use mimique_formats::description::Description;
 use mimique_formats::gltf::with_stand_ins;
+use mimique_formats::layout::{Layout, Skins};
 use mimique_formats::outline::Outline;
 use mimique_formats::output::write_file;
 use mimique_formats::scenes::space_note;
-use mimique_formats::space::SpaceHint;
 use mimique_rig::{Clip, Rate, Rig};
 
 use crate::document::{Document, damaged, load, memory_from, space, stacks};
 use crate::model::{Model, Part};
 use crate::note::{self, RIG, RigNote};
-use crate::read::noted_model;
+use crate::read::model_in;
 use file::{File, id_of};
-use layout::Layout;
 
 /// How an FBX is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -127,15 +125,8 @@ fn is_moved(part: &Part, old: &Rig, new: &Rig) -> bool {
 
 impl Job<'_> {
     fn fresh(&self, outline: Option<&Outline>, warnings: &mut Warnings) -> Result<Vec<u8>> {
-        let layout =
-            outline.and_then(|outline| Layout::of(self.rig, outline)).unwrap_or_else(|| {
-                if outline.is_some() {
-                    let message =
-                        "the rig no longer fits its source's nodes, so it is written as one mesh";
-                    warnings.push(WarningKind::Dropped, message);
-                }
-                Layout::plain(self.rig)
-            });
+        let layout = Layout::of(self.rig, outline, Skins::Free, warnings)
+            .unwrap_or_else(|| Layout::plain(self.rig, Skins::Free));
         let mut bare = self.options.animation_only.then(|| self.rig.clone());
         bare.iter_mut().for_each(|rig| rig.mesh.polygon_materials.clear());
         let mut file = fresh::build(bare.as_ref().unwrap_or(self.rig), &layout, warnings);
@@ -149,15 +140,7 @@ impl Job<'_> {
     fn revise(&self, source: &Document, warnings: &mut Warnings) -> Result<Vec<u8>> {
         let (rig, scene) = (self.rig, load(&source.bytes, true)?);
         let materials = crate::material::read_all(&scene, &source.path);
-        // Reading the rig has already given these warnings.
-        let (hint, unheard) =
-            (SpaceHint::new(Some(rig.space.units), Some(rig.space.axes)), &mut Warnings::new());
-        let (mut model, note) = noted_model(&scene, &hint, &materials, unheard)?;
-        let spaces = note.as_ref().map(RigNote::spaces).transpose()?;
-        if spaces.is_some_and(|[own, first]| own == first && own != rig.space) {
-            model = Model::read(&scene, memory_from(&scene, rig.space), &materials, unheard)?;
-            model.rig.space = rig.space;
-        }
+        let (model, note) = model_in(&scene, rig.space, &materials)?;
         let tree = match misfit(&model, rig) {
             _ if !source.is_editable() => Err("only FBX 7.2 to 7.7 can be edited"),
             None => source::tree(&source.bytes, &scene).ok_or("its nodes can't be copied"),

@@ -22,7 +22,7 @@ use crate::description::shape_names;
 const ANIMATION: &str = "Mimique";
 
 /// The node above the whole character that carries the head's pose.
-const HEAD_NODE: &str = "MIMIQUE_head";
+pub(super) const HEAD_NODE: &str = "MIMIQUE_head";
 
 /// A body that the head pose shifts by less than this gets no node to carry it.
 const STILL_METRES: f64 = 1e-5;

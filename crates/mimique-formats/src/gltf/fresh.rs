@@ -1,12 +1,12 @@
-//! A new document for a rig's neutral mesh, materials and skeleton. Shapes are added later.
+//! A new document for a rig's nodes, neutral meshes, materials and skeleton. Shapes are added later.
 //!
-//! There is one mesh, with a primitive for each material. A glTF vertex has one UV,
+//! A mesh has a primitive for each material. A glTF vertex has one UV,
 //! so each primitive lists its vertices in the rig's order and then the seams' copies.
 
 use std::collections::HashMap;
 use std::path::Path;
 
-use glam::{Mat4, Vec2, Vec3, Vec4};
+use glam::{DAffine3, Vec2, Vec3, Vec4};
 use mimique_core::{Error, Result, Warnings};
 use mimique_mesh::{Material, Mesh, corner_tangents, vertex_normals};
 use mimique_rig::Rig;
@@ -15,11 +15,12 @@ use serde_json::{Value, json};
 use super::accessor::FLOAT;
 use super::append::VERTICES;
 use super::json::push;
+use super::nodes::Nodes;
 use super::reskin::{add_weights, influences};
-use super::skin::STILL_JOINT;
 use super::surface::flip;
 use super::{Document, material};
-use crate::description::joint_names;
+use crate::layout::{Layout, Skins};
+use crate::outline::Outline;
 
 /// One primitive's vertices and triangles.
 #[derive(Default)]
@@ -34,7 +35,7 @@ struct Piece {
 /// Returns the document and, for each of its vertices, the rig's vertex.
 pub(super) fn build(
     path: &Path,
-    rig: &Rig,
+    (rig, outline): (&Rig, Option<&Outline>),
     warnings: &mut Warnings,
 ) -> Result<(Document, Vec<u32>)> {
     let mesh = &rig.mesh;
@@ -54,39 +55,53 @@ pub(super) fn build(
         true => corner_tangents(mesh, &normals),
         false => Vec::new(),
     };
-    let influences = influences(rig, warnings)?;
-    let (mut primitives, mut order) = (Vec::new(), Vec::new());
-    for (material, piece) in pieces(mesh) {
-        let mut attributes = attributes(&mut document, mesh, &piece, &normals);
-        add_weights(&mut document, &mut attributes, &piece.vertices, &influences);
-        let material = if unpainted { materials.len() - 1 } else { material };
-        if has_normal_map(&materials[material]) && !tangents.is_empty() && !piece.indices.is_empty()
-        {
-            let mut own = vec![Vec4::new(1.0, 0.0, 0.0, 1.0); piece.vertices.len()];
-            piece
-                .indices
-                .iter()
-                .zip(&piece.corners)
-                .for_each(|(&i, &c)| own[i as usize] = tangents[c]);
-            attributes["TANGENT"] = document.append_accessor(&own, [FLOAT, 4], VERTICES).into();
+    let layout = Layout::of(rig, outline, Skins::Listed, warnings)
+        .unwrap_or_else(|| Layout::plain(rig, Skins::Listed));
+    let (nodes, influences) = (Nodes::new(&layout), influences(rig, warnings)?);
+    let mut order = Vec::new();
+    for part in &layout.pieces {
+        let (own, stored_from_world) = (part.mesh(mesh), nodes.stored_from_world(part));
+        let normals = &normals[part.vertices.clone()];
+        let tangents = tangents.get(part.corners(mesh)).unwrap_or_default();
+        let mut primitives = Vec::new();
+        for (material, piece) in pieces(&own) {
+            let mut attributes =
+                attributes(&mut document, &own, &piece, normals, stored_from_world);
+            let vertices = piece.vertices.iter().map(|own| own + part.vertices.start as u32);
+            let vertices: Vec<u32> = vertices.collect();
+            if part.is_skinned {
+                add_weights(&mut document, &mut attributes, &vertices, &influences);
+            }
+            let material = if unpainted { materials.len() - 1 } else { material };
+            if has_normal_map(&materials[material]) && !tangents.is_empty() {
+                let mut own = vec![Vec4::new(1.0, 0.0, 0.0, 1.0); piece.vertices.len()];
+                for (&index, &corner) in piece.indices.iter().zip(&piece.corners) {
+                    let tangent = tangents[corner];
+                    own[index as usize] =
+                        turned(stored_from_world, tangent.truncate()).extend(tangent.w);
+                }
+                attributes["TANGENT"] = document.append_accessor(&own, [FLOAT, 4], VERTICES).into();
+            }
+            let mut primitive = json!({ "attributes": attributes, "material": material });
+            if piece.indices.is_empty() {
+                primitive["mode"] = 0.into();
+            } else {
+                primitive["indices"] =
+                    document.append_indices(&piece.indices, piece.vertices.len()).into();
+            }
+            primitives.push(primitive);
+            order.extend(vertices);
         }
-        let mut primitive = json!({ "attributes": attributes, "material": material });
-        if piece.indices.is_empty() {
-            primitive["mode"] = 0.into();
-        } else {
-            primitive["indices"] =
-                document.append_indices(&piece.indices, piece.vertices.len()).into();
-        }
-        primitives.push(primitive);
-        order.extend(piece.vertices);
+        let name = &layout.nodes[part.node].name;
+        push(&mut document.json, "meshes", json!({ "name": name, "primitives": primitives }));
     }
     material::add_all(&mut document, &materials, !mesh.corner_uvs.is_empty(), warnings);
-    document.json["meshes"] = json!([{ "name": "face", "primitives": primitives }]);
-    document.json["nodes"] = json!([{ "name": "face", "mesh": 0 }]);
-    document.json["scenes"] = json!([{ "nodes": [0] }]);
-    document.json["scene"] = 0.into();
-    add_skeleton(&mut document, rig);
+    nodes.add_to(&mut document);
     Ok((document, order))
+}
+
+fn turned(by: DAffine3, direction: Vec3) -> Vec3 {
+    by.transform_vector3(direction.as_dvec3()).as_vec3()
 }
 
 /// The primitive of each material that is used. Vertices in no triangle join the first.
@@ -140,11 +155,22 @@ fn gather<T: Copy>(all: &[T], piece: &Piece) -> Vec<T> {
     piece.vertices.iter().map(|&vertex| all[vertex as usize]).collect()
 }
 
-fn attributes(document: &mut Document, mesh: &Mesh, piece: &Piece, normals: &[Vec3]) -> Value {
-    let mut json = json!({ "POSITION": document.append_points(&gather(&mesh.points, piece)) });
+fn attributes(
+    document: &mut Document,
+    mesh: &Mesh,
+    piece: &Piece,
+    normals: &[Vec3],
+    stored_from_world: DAffine3,
+) -> Value {
+    let (mut points, mut normals) = (gather(&mesh.points, piece), gather(normals, piece));
+    if stored_from_world != DAffine3::IDENTITY {
+        let store = |point: Vec3| stored_from_world.transform_point3(point.as_dvec3()).as_vec3();
+        points.iter_mut().for_each(|point| *point = store(*point));
+        normals.iter_mut().for_each(|normal| *normal = turned(stored_from_world, *normal));
+    }
+    let mut json = json!({ "POSITION": document.append_points(&points) });
     if !piece.indices.is_empty() {
-        json["NORMAL"] =
-            document.append_accessor(&gather(normals, piece), [FLOAT, 3], VERTICES).into();
+        json["NORMAL"] = document.append_accessor(&normals, [FLOAT, 3], VERTICES).into();
     }
     if !mesh.corner_uvs.is_empty() {
         let uvs: Vec<Vec2> = piece.uvs.iter().copied().map(flip).collect();
@@ -156,30 +182,4 @@ fn attributes(document: &mut Document, mesh: &Mesh, piece: &Piece, normals: &[Ve
         json["COLOR_0"] = document.append_accessor(&colors, [FLOAT, 4], VERTICES).into();
     }
     json
-}
-
-/// Joint `i` is node `i + 1`. The still joint follows them, and is their root.
-fn add_skeleton(document: &mut Document, rig: &Rig) {
-    let joints = &rig.skeleton.joints;
-    if joints.is_empty() {
-        return;
-    }
-    for (joint, name) in joints.iter().zip(joint_names(rig)) {
-        let offset =
-            joint.pivot - joint.parent.map(|parent| joints[parent].pivot).unwrap_or_default();
-        push(&mut document.json, "nodes", json!({ "name": name, "translation": offset }));
-    }
-    let root = push(&mut document.json, "nodes", json!({ "name": STILL_JOINT }));
-    for (index, joint) in joints.iter().enumerate() {
-        let parent = &mut document.json["nodes"][joint.parent.map_or(root, |parent| parent + 1)];
-        push(parent, "children", (index + 1).into());
-    }
-    let pivots = joints.iter().map(|joint| joint.pivot.as_vec3()).chain([Vec3::ZERO]);
-    let matrices: Vec<Mat4> = pivots.map(|pivot| Mat4::from_translation(-pivot)).collect();
-    let matrices = document.append_accessor(&matrices, [FLOAT, 16], None);
-    let nodes: Vec<usize> = (1..=root).collect();
-    document.json["skins"] =
-        json!([{ "inverseBindMatrices": matrices, "joints": nodes, "skeleton": root }]);
-    document.json["nodes"][0]["skin"] = 0.into();
-    push(&mut document.json["scenes"][0], "nodes", root.into());
 }

@@ -40,6 +40,7 @@ fn build(
         rig.shapes.retain(|shape| !extension.stand_ins.contains(&shape.name));
         if let Some(source) = extension.source_mesh {
             source.restore(rig);
+            extension.description.order_shapes(rig);
         }
         reinterpret(rig, extension.space);
         extension.description.apply(rig, warnings)?;

@@ -17,9 +17,10 @@ use super::model::Part;
 use super::morphs::{own_mesh, replace_attributes};
 use super::names::mesh_label;
 use super::read::memory_from;
-use super::skin::{STILL_JOINT, palette};
+use super::skin::palette;
 use super::targets::Comparison;
 use crate::description::joint_names;
+use crate::layout::STILL_JOINT;
 
 /// Each vertex's distinct joints, with weights that add up to one. The still joint comes last.
 pub(super) fn influences(rig: &Rig, warnings: &mut Warnings) -> Result<Vec<Vec<(u16, f32)>>> {

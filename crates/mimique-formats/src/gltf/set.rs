@@ -17,22 +17,22 @@ use super::container::Container;
 use super::extension::{NAME, declare};
 use super::json::{list, optional, push};
 use super::model::Model;
-use super::write::{Composed, compose};
+use super::write::{Composed, Source, compose};
 use super::{Document, animate};
 
 /// Writes `clips` as the animations of a `.glb` or `.gltf`, each under its name and sampled at its rate.
 ///
-/// `source` is the document that `rig` was read from, if any.
-pub fn write_set(
+/// Its nodes are those that [`write`](fn@super::write) gives `rig` and its `source`.
+pub fn write_set<'a>(
     path: &Path,
     rig: &Rig,
-    source: Option<&Document>,
+    source: impl Into<Source<'a>>,
     clips: impl IntoIterator<Item = Result<(String, Clip, Rate)>>,
     warnings: &mut Warnings,
 ) -> Result<()> {
     let container = Container::of(path)?;
     let Composed { mut document, model, shown, space } =
-        compose(path, rig, source, true, warnings)?;
+        compose(path, rig, source.into(), true, warnings)?;
     animate::head_node(&mut document, &model);
     let model = Model::read(&document, &mut Warnings::new())?;
     let mut set = without_geometry(path, &document, &model)?;

@@ -12,9 +12,7 @@ use super::json::{Within, damaged, indices, list, name, optional, unique};
 use super::primitive::Primitive;
 use super::scene::Scene;
 use super::{Document, vrm};
-
-/// The joint that stands for no joint at all, since glTF weights must add up to one.
-pub(super) const STILL_JOINT: &str = "MIMIQUE_still";
+use crate::layout::STILL_JOINT;
 
 /// A skin's joints as nodes, and the transform that each gives its vertices at rest.
 pub(super) type Palette = Vec<(usize, DAffine3)>;

@@ -17,21 +17,37 @@ use super::{
     Document, animate, fresh, grooms, material, morphs, normals, reskin, source_mesh, stand_ins,
     vrm_binds,
 };
+use crate::outline::Outline;
+
+/// What a rig was read from, of which the output keeps as much as it can.
+#[derive(Clone, Copy, Debug)]
+pub enum Source<'a> {
+    /// Nothing with a hierarchy.
+    Bare,
+    /// A scene in another format.
+    Outline(&'a Outline),
+    /// A glTF.
+    Gltf(&'a Document),
+}
+
+impl<'a> From<Option<&'a Document>> for Source<'a> {
+    fn from(document: Option<&'a Document>) -> Self {
+        document.map_or(Self::Bare, Self::Gltf)
+    }
+}
 
 /// Writes `rig` as `.glb`, `.gltf` or `.vrm`, playing `animation` sampled at its rate.
-///
-/// Given the `source` that the rig was read from, the output keeps everything else in it.
-pub fn write(
+pub fn write<'a>(
     path: &Path,
     rig: &Rig,
-    source: Option<&Document>,
+    source: impl Into<Source<'a>>,
     animation: Option<(&Clip, Rate)>,
     warnings: &mut Warnings,
 ) -> Result<()> {
     let mut found = Warnings::new();
     let result = Container::of(path).and_then(|container| {
         let Composed { mut document, model, shown, space } =
-            compose(path, rig, source, animation.is_some(), &mut found)?;
+            compose(path, rig, source.into(), animation.is_some(), &mut found)?;
         if let Some(animation) = animation {
             animate::add(&mut document, &model, &shown, space, animation, &mut found)?;
         }
@@ -69,7 +85,7 @@ pub(super) struct Composed<'a> {
 pub(super) fn compose<'a>(
     path: &Path,
     rig: &'a Rig,
-    source: Option<&Document>,
+    source: Source,
     animated: bool,
     warnings: &mut Warnings,
 ) -> Result<Composed<'a>> {
@@ -78,13 +94,20 @@ pub(super) fn compose<'a>(
     if let Some(index) = rig.shapes.iter().position(|shape| shape.name.trim().is_empty()) {
         return Err(Error::input(format!("shape {index} has no name"), "name it"));
     }
-    let revised = source.filter(|source| source.has_mesh()).map(|source| {
-        Draft::revise(source, rig, animated, warnings).map_err(|e| e.in_file(&source.path))
-    });
     let Draft { mut document, mut model, order, space, source_mesh, grooms, stand_ins } =
-        match revised.transpose()? {
-            Some(Some(draft)) => draft,
-            _ => Draft::fresh(path, rig, warnings)?,
+        match source {
+            Source::Gltf(source) if source.has_mesh() => {
+                let about = |error: Error| error.in_file(&source.path);
+                match Draft::revise(source, rig, animated, warnings).map_err(about)? {
+                    Some(draft) => draft,
+                    None => {
+                        let outline = super::outline(source, rig.space).map_err(about)?;
+                        Draft::fresh(path, (rig, outline.as_ref()), warnings)?
+                    }
+                }
+            }
+            Source::Outline(outline) => Draft::fresh(path, (rig, Some(outline)), warnings)?,
+            _ => Draft::fresh(path, (rig, None), warnings)?,
         };
     if container == Container::Vrm && Vrm::of(&document).is_none() {
         let problem = "a VRM needs a humanoid skeleton and a licence, which only a VRM input has";
@@ -109,8 +132,12 @@ pub(super) fn compose<'a>(
 }
 
 impl Draft {
-    fn fresh(path: &Path, rig: &Rig, warnings: &mut Warnings) -> Result<Self> {
-        let (mut document, order) = fresh::build(path, rig, warnings)?;
+    fn fresh(
+        path: &Path,
+        (rig, outline): (&Rig, Option<&Outline>),
+        warnings: &mut Warnings,
+    ) -> Result<Self> {
+        let (mut document, order) = fresh::build(path, (rig, outline), warnings)?;
         let model = Model::read(&document, warnings)?;
         let source_mesh = Some(source_mesh::store(&mut document, &rig.mesh, &order));
         let (space, stand_ins) = (FileSpace::default(), Vec::new());
@@ -144,7 +171,7 @@ impl Draft {
         if !same_surface || !reskin::extends(rig, &model.rig) {
             let message = format!(
                 "the rig's polygons, UVs, parts or joints are no longer those of {}, so the output is a new \
-                 file without that one's nodes, animations and extensions",
+                 file without that one's animations, cameras and extensions",
                 source.path.display()
             );
             warnings.push(WarningKind::Dropped, message);

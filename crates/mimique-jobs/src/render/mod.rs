@@ -19,6 +19,7 @@ use mimique_formats::look::dress;
 use mimique_render::Gpu;
 use mimique_rig::{Clip, Rig};
 
+use crate::content::Content;
 use crate::target::stem;
 use crate::{Runner, Written};
 use output::Destination;
@@ -82,7 +83,13 @@ impl Runner {
         if let Some(clouds) = self.clouds_alone(rig_path, settings)? {
             return self.witness_alone(clouds, clip, &destination, settings);
         }
-        let mut file = self.rig_for_clips(rig_path)?;
+        // Beside a take, the objects that are named are the take's.
+        let mut takes = settings.reference.iter().chain(&settings.clouds);
+        let has_take = takes.any(|path| matches!(Content::of(path), Ok(Content::Take(_))));
+        let objects = has_take.then(|| std::mem::take(&mut self.settings.objects));
+        let file = self.rig_for_clips(rig_path);
+        objects.into_iter().for_each(|objects| self.settings.objects = objects);
+        let mut file = file?;
         let wants_motion = destination.holds_many()
             || settings.clouds.is_some()
             || settings.moment.is_some()

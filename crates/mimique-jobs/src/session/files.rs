@@ -9,9 +9,9 @@ use mimique_formats::references;
 use mimique_rig::{Clip, Interval, Rig};
 use mimique_speech::{Phone, TimedPhone, TimedWord, Timing};
 
+use super::Remainder;
 use crate::content::{Content, builtin_name};
 use crate::format::has_extension;
-use crate::open::RigFile;
 use crate::save::RIG;
 use crate::speak::perform::write_phones;
 use crate::speak::places::relative;
@@ -29,8 +29,11 @@ pub enum Kind {
     Take,
 }
 
-/// A rig, and what it was read from.
+/// A rig, and the file that it was read from.
 pub type Sourced<'a> = (&'a Rig, Option<&'a Path>);
+
+/// A rig, and all else that its file held.
+pub type Whole<'a> = (&'a Rig, &'a Remainder);
 
 /// What the file at `path` holds.
 pub fn kind(path: &Path) -> Result<Kind> {
@@ -43,22 +46,39 @@ pub fn kind(path: &Path) -> Result<Kind> {
 }
 
 /// Reads a rig that clips are to play on.
-pub fn open_rig(runner: &mut Runner, path: &Path) -> Result<Rig> {
-    Ok(runner.rig_for_clips(path)?.rig)
+pub fn open_rig(runner: &mut Runner, path: &Path) -> Result<(Rig, Remainder)> {
+    runner.rig_for_clips(path).map(Remainder::of)
 }
 
 /// Reads a rig, and its file's animation if it has one. One that can't be read is a warning.
-pub fn open_animated(runner: &mut Runner, path: &Path) -> Result<(Rig, Option<Clip>)> {
-    let RigFile { rig, document } = runner.rig_for_clips(path)?;
-    let animated = document.filter(|document| !document.animation_names().is_empty());
-    let clip = animated.map(|document| runner.animation(&document, path)).transpose();
+///
+/// It gives `None` for a file of curves alone.
+pub fn open_animated(
+    runner: &mut Runner,
+    path: &Path,
+) -> Result<Option<(Rig, Remainder, Option<Clip>)>> {
+    // Most scenes are rigs, so asking first would parse them twice.
+    let mut reader = runner.aside();
+    let file = reader.rig_for_clips(path);
+    let is_clip = match &file {
+        Ok(file) => file.document.as_ref().is_some_and(|scene| !scene.has_mesh()),
+        Err(_) => runner.allowing(|_| kind(path)).is_ok_and(|kind| kind == Kind::Clip),
+    };
+    if is_clip {
+        return Ok(None);
+    }
+    runner.warnings.absorb(reader.warnings, None);
+    let mut file = file?;
+    let animated = file.document.as_ref().filter(|scene| !scene.animation_names().is_empty());
+    let clip = animated.map(|scene| runner.animation(scene, path)).transpose();
     let clip = clip.unwrap_or_else(|error| {
         let message = format!("its animation wasn't read: {}; {}", error.problem(), error.advice());
         runner.warnings.push_for(path, WarningKind::Dropped, message);
         None
     });
-    let following = clip.as_ref().map(|clip| rig_for(&rig, clip)).transpose()?.flatten();
-    Ok((following.unwrap_or(rig), clip))
+    clip.iter().try_for_each(|clip| file.follow_joints(clip))?;
+    let (rig, remainder) = Remainder::of(file);
+    Ok(Some((rig, remainder, clip)))
 }
 
 /// Reads a clip for `rig`, and warns of the curves that drive nothing.
@@ -118,29 +138,12 @@ pub fn save_clip(runner: &mut Runner, clip: Clip, sound: Option<&Path>, path: &P
 }
 
 /// Writes all of a rig, and all else that its source holds.
-pub fn save_rig(runner: &mut Runner, rig: Sourced, path: &Path) -> Result<()> {
+pub fn save_rig(runner: &mut Runner, rig: Whole, path: &Path) -> Result<()> {
     if !is_whole_rig(path) {
         let advice = "end the name in .glb, or use Export for another format";
         return Err(Error::usage("only glTF holds all of a rig", advice).in_file(path));
     }
     export_rig(runner, rig, path, None).map(drop)
-}
-
-/// `rig` in the file that it came from.
-fn in_source(runner: &mut Runner, (rig, source): Sourced) -> RigFile {
-    let reopened = source.and_then(|path| match Content::of(path) {
-        Ok(Content::Scene(kind)) => {
-            Some(runner.allowing(|_| crate::scene::Scene::open(kind, path)))
-        }
-        Ok(_) => None,
-        Err(error) => Some(Err(error)),
-    });
-    let document = reopened.transpose().unwrap_or_else(|error| {
-        let message = format!("only the rig is kept of its source, which can't be read: {error}");
-        runner.warnings.push(WarningKind::Dropped, message);
-        None
-    });
-    RigFile { rig: rig.clone(), document }
 }
 
 /// Every format that a rig can be written in.
@@ -168,29 +171,30 @@ pub fn needs_folder(format: Format) -> bool {
 /// Writes a rig as `mimique convert` does.
 pub fn export_rig(
     runner: &mut Runner,
-    rig: Sourced,
+    (rig, remainder): Whole,
     output: &Path,
     format: Option<Format>,
 ) -> Result<Written> {
     let target = RIG.target(output, format, "rig".as_ref())?;
-    rig.0.validate()?;
-    let file = in_source(runner, rig);
-    target.check_suits(&file)?;
-    runner.write_rig(&target, &file)
+    rig.validate()?;
+    remainder.with(rig.clone(), |file| {
+        target.check_suits(file)?;
+        runner.write_rig(&target, file)
+    })
 }
 
 /// Writes a clip on its rig as `mimique convert --rig` does.
 pub fn export_clip(
     runner: &mut Runner,
-    rig: Sourced,
+    (rig, remainder): Whole,
     (clip, sound): (Clip, Option<&Path>),
     output: &Path,
     format: Format,
 ) -> Result<Written> {
     let target = PLAYED.target(output, Some(format), &stem(output))?;
-    let file = in_source(runner, rig);
+    let clip = with_sound(clip, sound, &target.path)?;
     (runner.settings.mirror, runner.settings.name_map) = (false, None);
-    runner.play(&file, &with_sound(clip, sound, &target.path)?, output, &target)
+    remainder.with(rig.clone(), |file| runner.play(file, &clip, output, &target))
 }
 
 /// Writes a clip's words and phones as `mimique speak --format` does.

@@ -1,16 +1,16 @@
 //! Rigs that a script keeps in memory, and the saving of them and of takes.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use mimique_core::{Error, Result};
 use mimique_rig::{Binding, Clip, FileSpace, Rig, Take, TakeKind};
 
+use super::Remainder;
 use crate::bake::BAKED;
 use crate::content::Content;
-use crate::open::{RigFile, check_aliases};
+use crate::open::check_aliases;
 use crate::save::{RIG, TAKE};
-use crate::scene::Scene;
 use crate::target::{Choices, is_folder, stem};
 use crate::{Format, Runner};
 
@@ -26,16 +26,11 @@ pub struct Held {
     pub played: Arc<Rig>,
     /// Its file, or what messages call it.
     pub name: PathBuf,
-    scene: Arc<Mutex<Option<Scene>>>,
+    remainder: Remainder,
 }
 
 impl Held {
-    fn of(
-        runner: &mut Runner,
-        rig: Rig,
-        name: PathBuf,
-        scene: Arc<Mutex<Option<Scene>>>,
-    ) -> Result<Self> {
+    fn of(runner: &mut Runner, rig: Rig, name: PathBuf, remainder: Remainder) -> Result<Self> {
         check_aliases(&rig, &name)?;
         let rig = Arc::new(rig);
         let mut played = rig.clone();
@@ -43,25 +38,25 @@ impl Held {
             let own = Arc::make_mut(&mut played);
             runner.about(&name, |_, warnings| mimique_acting::drive_joints(own, warnings))?;
         }
-        Ok(Self { rig, played, name, scene })
+        Ok(Self { rig, played, name, remainder })
     }
 
     /// Reads a rig as [`Runner::open_rig`] does.
     pub fn open(runner: &mut Runner, path: &Path) -> Result<Self> {
-        let RigFile { rig, document } = runner.rig_file(path)?;
-        Self::of(runner, rig, path.into(), Arc::new(Mutex::new(document)))
+        let (rig, remainder) = Remainder::of(runner.rig_file(path)?);
+        Self::of(runner, rig, path.into(), remainder)
     }
 
     /// A rig that has no file.
     pub fn new(runner: &mut Runner, rig: Rig) -> Result<Self> {
         rig.validate()?;
-        Self::of(runner, rig, "the rig".into(), Arc::default())
+        Self::of(runner, rig, "the rig".into(), Remainder::default())
     }
 
     /// `rig`, which has the same mesh as this one, in this one's file.
     pub fn changed(&self, runner: &mut Runner, rig: Rig) -> Result<Self> {
         rig.validate()?;
-        Self::of(runner, rig, self.name.clone(), self.scene.clone())
+        Self::of(runner, rig, self.name.clone(), self.remainder.clone())
     }
 
     /// The same, with controls for any joints that `clip` keys directly, as FBX clips do.
@@ -77,8 +72,7 @@ impl Held {
 
     /// Whether its file has animations of its own.
     pub fn is_animated(&self) -> bool {
-        let scene = self.scene.lock().unwrap_or_else(PoisonError::into_inner);
-        scene.as_ref().is_some_and(|scene| !scene.animation_names().is_empty())
+        self.remainder.is_animated()
     }
 
     /// Matches the curves of `clip` to its controls, by the runner's settings.
@@ -93,13 +87,13 @@ impl Held {
         let target = choices.target(output, runner.settings.format, &stem(&self.name))?;
         let played = clip.map(|clip| self.following(clip)).transpose()?;
         let rig = Rig::clone(played.as_ref().map_or(&self.rig, |own| &own.played));
-        let mut scene = self.scene.lock().unwrap_or_else(PoisonError::into_inner);
-        let file = RigFile { rig, document: scene.take() };
-        let written = target.check_suits(&file).and_then(|()| match clip {
-            Some(clip) => runner.play(&file, clip, CLIP_NAME.as_ref(), &target),
-            None => runner.write_rig(&target, &file),
+        let written = self.remainder.with(rig, |file| {
+            target.check_suits(file)?;
+            match clip {
+                Some(clip) => runner.play(file, clip, CLIP_NAME.as_ref(), &target),
+                None => runner.write_rig(&target, file),
+            }
         });
-        *scene = file.document;
         written.map(drop)
     }
 }

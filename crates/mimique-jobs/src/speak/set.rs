@@ -13,7 +13,7 @@ use mimique_rig::{Rate, Rig, Shape};
 use super::lines::Line;
 use crate::Runner;
 use crate::open::RigFile;
-use crate::scene::Scene;
+use crate::scene::as_gltf_source;
 
 /// The folder of native clips that the set at `path` is made from, which is where edits go.
 pub(crate) fn clips_folder(path: &Path) -> PathBuf {
@@ -56,7 +56,9 @@ impl Runner {
                 let rate = asked.or(clip.rate).unwrap_or(Rate::DEFAULT);
                 progress.advance(1).map(|()| (id, clip, rate))
             });
-            gltf::write_set(path, rig, document.as_ref().and_then(Scene::as_gltf), clips, warnings)
+            as_gltf_source(rig, document.as_ref(), |own| {
+                gltf::write_set(path, rig, own, clips, warnings)
+            })
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mimique_core::{Error, Result, Warnings};
+use mimique_core::{Error, Result};
 use mimique_rig::{FaceGraph, Node, Rig, Shape};
 use mimique_rigging::Twin;
 
@@ -14,11 +14,6 @@ use crate::open::RigFile;
 pub(super) const SCULPT_CONTROL: &str = "MIMIQUE_sculpt";
 
 impl Runner {
-    /// A runner with these settings and no warnings, to read a file beside this one.
-    fn aside(&self) -> Self {
-        Self { warnings: Warnings::new(), ..self.clone() }
-    }
-
     /// As [`Runner::aside`], without the settings that are the template's alone.
     pub(crate) fn for_head(&self) -> Self {
         let mut reader = self.aside();

@@ -1,4 +1,4 @@
-//! Blender plays our GLB and FBX as `bake` does, and we play its exports as it does.
+//! Blender plays our GLB, FBX and USD as `bake` does, and we play its exports as it does.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +7,7 @@ use mimique_core::Warnings;
 use mimique_rig::{Drive, FaceGraph, Joint, Rig, Shape, conventions};
 use mimique_testkit::{blender, data, repository, run, validate_gltf};
 
-use crate::desk::{Desk, Frames, TOLERANCE, awkward, evaluated, farthest, performance};
+use crate::desk::{Desk, Frames, TOLERANCE, awkward, evaluated, farthest, fixture, performance};
 
 /// The macaque with an in-between beside its correctives, and its lower face on a joint.
 fn macaque() -> Rig {
@@ -66,10 +66,16 @@ fn blender_and_bake_agree_both_ways() {
         ("eyeBlinkLeft", 1.0, 0.2),
         ("eyeLookDownLeft", 0.5, 1.0),
     ];
-    let cases: [(&str, PathBuf, &[_], &[&str]); 3] = [
+    let cases: [(&str, PathBuf, &[_], &[&str]); 4] = [
         ("macaque", desk.path("macaque rig.glb"), &face, &["fbx", "glb"]),
-        ("awkward", awkward(), &[("jawOpen", 0.3, 1.0), ("smile", 0.0, 1.0)], &["fbx", "glb"]),
-        ("avatar", avatar, &[("AE_AA_h", 0.1, 1.0), ("eyeLookInLeft", 0.5, 1.0)], &["fbx"]),
+        (
+            "awkward",
+            awkward(),
+            &[("jawOpen", 0.3, 1.0), ("smile", 0.0, 1.0)],
+            &["fbx", "glb", "usda"],
+        ),
+        ("stage", fixture("usd/character.usda"), &[("smile", 0.0, 1.0)], &["fbx", "glb", "usda"]),
+        ("avatar", avatar, &[("AE_AA_h", 0.1, 1.0), ("eyeLookInLeft", 0.5, 1.0)], &["usda", "fbx"]),
     ];
     let (mut steps, mut files) = (String::new(), Vec::new());
     for (name, rig, curves, formats) in cases {

@@ -3,5 +3,6 @@
 mod blender;
 mod clips;
 mod desk;
+mod hierarchy;
 mod reading;
 mod writing;

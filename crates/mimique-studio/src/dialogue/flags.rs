@@ -76,7 +76,7 @@ impl Flags {
         flags.extend((self.seed != 0).then(|| ("--seed", self.seed.to_string())));
         flags.extend(self.settings().language.map(|code| ("--language", code)));
         flags.extend(reading.rate.map(|rate| ("--fps", rate.to_string())));
-        flags.extend(reading.setup.as_deref().map(|setup| ("--setup", path(setup))));
+        flags.extend(crate::commands::reading(reading));
         flags.extend(script.outside_folders().iter().map(|own| ("--allow-folder", path(own))));
         flags.push(("-o", format!("{}/", path(script.clips()).trim_end_matches('/'))));
         let flags = flags.iter().map(|(flag, value)| format!(" {flag} {}", quoted(value)));

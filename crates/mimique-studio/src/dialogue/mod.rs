@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use egui::Ui;
-use mimique_core::{Error, Result};
+use mimique_core::{Error, ErrorKind, Result, WarningKind};
 use mimique_jobs::Runner;
 use mimique_jobs::session::speech::{self, Script, ScriptLine};
 use mimique_rig::Rig;
@@ -244,7 +244,14 @@ impl Part for Dialogue {
                 "open it as it was saved",
             )
         })?;
-        let (saved, script) = Script::recover(runner, &stash.script)?;
+        let (saved, script) = match Script::recover(runner, &stash.script) {
+            // With no edits to lose, a script that has gone must not cost the user the rest.
+            Err(error) if !stash.is_unsaved && error.kind() == ErrorKind::Io => {
+                runner.warnings.push(WarningKind::Missing, error.to_string());
+                return Ok(Self { flags: stash.flags, ..Self::default() });
+            }
+            recovered => recovered?,
+        };
         let mut open = Open::new(script, saved);
         (open.current, open.must_show) =
             (stash.current.min(open.script.lines().len() - 1), stash.is_shown);

@@ -204,7 +204,7 @@ fn write(
     (what, way, film): (What, Way, &RenderSettings),
     path: &Path,
 ) -> Result<()> {
-    let rig = (&**work.rig(), work.head.source.as_deref());
+    let rig = work.head.whole();
     let sound = work.sound.as_ref().and_then(|sound| sound.path.as_deref());
     match (what, way) {
         (What::Rig, Way::Data(format)) => {
@@ -217,6 +217,7 @@ fn write(
             files::export_clip(runner, rig, (work.clip.to_clip(), sound), path, format).map(drop)
         }
         (_, Way::Film(..)) => {
+            let rig = (rig.0, work.head.source.as_deref());
             files::export_film(runner, rig, &work.clip.to_clip(), path, film).map(drop)
         }
     }

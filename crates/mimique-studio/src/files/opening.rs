@@ -101,7 +101,7 @@ fn read(path: &Path, work: &Work, runner: &mut Runner) -> Result<Change> {
             return Ok(change);
         }
     }
-    if files::kind(path)? == Kind::Clip {
+    let Some((rig, remainder, clip)) = files::open_animated(runner, path)? else {
         let in_place = files::is_clip_saved_in_place(runner, path).then(|| path.to_owned());
         let (clip, following) = files::open_clip(runner, work.rig(), path)?;
         let (sound, clip) =
@@ -109,7 +109,7 @@ fn read(path: &Path, work: &Work, runner: &mut Runner) -> Result<Change> {
         return Ok(Change::new(|work| {
             (work.clip, work.sound) = (Doc::saved(clip, in_place), sound);
             if let Some(rig) = following {
-                let head = Head { rig: Arc::new(rig), source: work.head.source.clone() };
+                let head = work.head.with(rig);
                 match work.head.is_unsaved() {
                     true => work.head.set(head),
                     // Opening the same two files gives the same rig, so there is nothing to save.
@@ -117,10 +117,10 @@ fn read(path: &Path, work: &Work, runner: &mut Runner) -> Result<Change> {
                 }
             }
         }));
-    }
+    };
     let in_place = files::is_rig_saved_in_place(runner, path).then(|| path.to_owned());
-    let (rig, clip) = files::open_animated(runner, path)?;
-    let head = Doc::saved(Head { rig: Arc::new(rig), source: Some(path.into()) }, in_place);
+    let head = Head { rig: Arc::new(rig), source: Some(path.into()), remainder };
+    let head = Doc::saved(head, in_place);
     let animation = clip.map(|clip| {
         let sound = sound_of(&clip, path, runner);
         (Doc::saved(Performance::new(clip, Some(path.into())), None), sound)

@@ -230,7 +230,7 @@ fn stash(work: &Work, folder: &Path, runner: &mut Runner) -> Result<()> {
     let has_copy = work.head.is_unsaved() || work.head.path().is_some() || !is_builtin;
     let rig = has_copy.then(|| format!("rig-{}.glb", work.head.revision()));
     if let Some(path) = rig.as_ref().map(|name| folder.join(name)).filter(|path| !path.exists()) {
-        files::save_rig(runner, (work.rig(), work.head.source.as_deref()), &path)?;
+        files::save_rig(runner, work.head.whole(), &path)?;
     }
     let clip = format!("clip-{}.json", work.clip.revision());
     if !folder.join(&clip).exists() {
@@ -260,9 +260,8 @@ fn stash(work: &Work, folder: &Path, runner: &mut Runner) -> Result<()> {
     files::write_text(&folder.join(INDEX), &text)?;
     for entry in folder.read_dir().into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
-        if (name.starts_with("rig-") && Some(&name) != rig.as_ref())
-            || (name.starts_with("clip-") && name != clip)
-        {
+        let is_copy = ["rig-", "clip-"].iter().any(|start| name.starts_with(start));
+        if is_copy && !text.contains(&format!("\"{name}\"")) {
             // An older copy that stays does no harm.
             let _ = std::fs::remove_file(entry.path());
         }
@@ -295,15 +294,27 @@ fn recover(folder: &Path, runner: &mut Runner) -> Result<Work> {
     }
     let allowed = std::mem::take(&mut runner.settings).allowed_folders;
     runner.settings.allowed_folders = allowed;
-    let rig = Arc::new(files::open_rig(runner, &place(&index.rig))?);
+    let (rig, mut remainder) = files::open_rig(runner, &place(&index.rig))?;
+    // The copy is a GLB, which keeps less of an FBX than that file does.
+    if let Some(source) = index.rig.source.as_ref().filter(|source| source.is_file())
+        && let Ok((own, whole)) = files::open_rig(&mut runner.clone(), source)
+        && own.mesh.polygons == rig.mesh.polygons
+    {
+        remainder = whole;
+    }
+    let (rig, source) = (Arc::new(rig), index.rig.source.clone());
+    let sound = index.sound.map(read_sound).transpose().unwrap_or_else(|error| {
+        runner.warnings.push(WarningKind::Missing, format!("the clip plays silently: {error}"));
+        None
+    });
     let clip = Performance::new(runner.open_clip(place(&index.clip))?, index.clip.source.clone());
     Ok(Work {
         dialogue: part(&index.dialogue, folder, &rig, runner)?,
         posing: part(&index.posing, folder, &rig, runner)?,
         fitting: part(&index.fitting, folder, &rig, runner)?,
         rigging: part(&index.rigging, folder, &rig, runner)?,
-        head: document(Head { rig, source: index.rig.source.clone() }, index.rig),
+        head: document(Head { rig, source, remainder }, index.rig),
         clip: document(clip, index.clip),
-        sound: index.sound.and_then(|path| read_sound(path).ok()),
+        sound,
     })
 }

@@ -87,13 +87,3 @@ pub(crate) fn counter(ui: &mut Ui, label: &str, value: &mut usize, [low, high]: 
         ui.add(egui::DragValue::new(value).range(low..=high).clamp_existing_to_range(false));
     });
 }
-
-/// A command line to copy, with the words that a shell would split in quotes.
-pub(crate) fn command(ui: &mut Ui, words: &[&str]) {
-    let line = words.iter().map(|word| widgets::quoted(word)).collect::<Vec<_>>().join(" ");
-    let button = egui::Button::new("Copy the command line");
-    let copy = ui.add_sized([ui.available_width(), crate::theme::ROW], button);
-    if copy.on_hover_text(&line).clicked() {
-        ui.ctx().copy_text(line);
-    }
-}

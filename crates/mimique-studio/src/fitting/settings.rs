@@ -7,6 +7,7 @@ use mimique_rig::{Rate, TakeKind, Units};
 use super::part::{Fitting, Source};
 use super::take::{opening, worst_frames};
 use super::{adjust, pointer};
+use crate::commands;
 use crate::desk::Desk;
 use crate::widgets::{self, field};
 
@@ -157,9 +158,10 @@ pub(super) fn file(ui: &mut Ui, desk: &mut Desk) {
     let settings = fitting.setup.path().filter(|_| !fitting.setup.is_unsaved());
     if let (Some(rig), Some(take), Some(settings)) = (rig, take, settings) {
         let [rig, take, settings] = [&rig, &take, &settings].map(|path| path.to_string_lossy());
-        pointer::command(
-            ui,
-            &["mimique", "fit", &rig, &take, "--settings", &settings, "-o", "clip.json"],
-        );
+        let flags = commands::reading(&desk.settings);
+        let mut words = vec!["mimique", "fit", &rig, &take, "--settings", &settings];
+        words.extend(flags.iter().flat_map(|(flag, value)| [*flag, value]));
+        words.extend(["-o", "clip.json"]);
+        commands::button(ui, &words);
     }
 }

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use mimique_core::{Error, ErrorKind, Result};
+use mimique_core::{Error, ErrorKind, Result, WarningKind};
 use mimique_jobs::session::rigging::{self, Found, LandmarkFile};
+use mimique_jobs::session::{Remainder, files};
 use mimique_jobs::{Finding, Runner};
 use mimique_rig::Rig;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::transfer::Transfer;
-use crate::doc::{Doc, Saving};
+use crate::doc::{Doc, Saving, next_revision};
 use crate::work::{Change, Head, Work, name_of, stem_of};
 use crate::workspace::{Part, Tab};
 
@@ -24,9 +25,12 @@ pub(super) const HEAD: usize = 1;
 pub(super) struct Side {
     pub rig: Arc<Rig>,
     pub source: Option<PathBuf>,
+    pub remainder: Remainder,
     /// Whether it differs from its source.
     pub is_edited: bool,
     pub bake_joints: bool,
+    /// What tells its autosaved copy from those of others.
+    revision: u64,
     /// Its face, if that is found unaided.
     pub found: Option<Found>,
     /// The middle and the height of its head.
@@ -34,8 +38,9 @@ pub(super) struct Side {
 }
 
 impl Side {
-    fn new(runner: &mut Runner, head: Head, is_edited: bool, bake_joints: bool) -> Result<Self> {
-        let Head { rig, source } = head;
+    fn new(runner: &mut Runner, head: Head, is_edited: bool) -> Result<Self> {
+        let Head { rig, source, remainder } = head;
+        let (bake_joints, revision) = (remainder.is_animated(), next_revision());
         // The panel says why a face wasn't found, and the transfer repeats any warning.
         let found =
             match rigging::find_landmarks(&mut runner.clone(), ("".as_ref(), &rig), &Vec::new()) {
@@ -46,26 +51,22 @@ impl Side {
             || (rig.head_bounds().map_or(glam::Vec3::ZERO, |b| b.center()), rig.head_size());
         let of_face = |found: &Found| (found.origin - glam::Vec3::Z * 0.3 * found.size, found.size);
         let extent = found.as_ref().map_or_else(whole, of_face);
-        Ok(Self { rig, source, is_edited, bake_joints, found, extent })
+        Ok(Self { rig, source, remainder, is_edited, bake_joints, revision, found, extent })
     }
 
     /// The head in the file at `path`.
     pub fn open(runner: &mut Runner, path: &Path) -> Result<Self> {
-        let (rig, bake_joints) = rigging::open_head(runner, path)?;
+        let (rig, remainder) = rigging::open_head(runner, path)?;
         let source = if path.exists() { std::path::absolute(path).ok() } else { None };
-        let head = Head { rig: Arc::new(rig), source: source.or(Some(path.into())) };
-        Self::new(runner, head, false, bake_joints)
+        let head = Head { rig: Arc::new(rig), source: source.or(Some(path.into())), remainder };
+        Self::new(runner, head, false)
     }
 
     /// The open rig. Unless it has been edited it is read again, as the command would read it.
     pub fn of(runner: &mut Runner, head: &Doc<Head>) -> Result<Self> {
         match head.path().or(head.source.clone()) {
             Some(path) if !head.is_unsaved() => Self::open(runner, &path),
-            path => {
-                let file =
-                    path.and_then(|path| rigging::open_head(&mut runner.clone(), &path).ok());
-                Self::new(runner, Head::clone(head), true, file.is_some_and(|file| file.1))
-            }
+            _ => Self::new(runner, Head::clone(head), true),
         }
     }
 
@@ -145,6 +146,8 @@ impl Rigging {
 
 #[derive(Serialize, Deserialize)]
 struct StashedSide {
+    /// Its copy in the folder, if it is edited or has landmarks on it.
+    copy: Option<String>,
     source: Option<PathBuf>,
     is_edited: bool,
     bake_joints: bool,
@@ -161,7 +164,6 @@ struct Stash {
     is_unsaved: bool,
 }
 
-const STASHED_SIDES: [&str; 2] = ["rigging-template.glb", "rigging-head.glb"];
 const STASHED_LANDMARKS: &str = "rigging-landmarks.json";
 
 impl Part for Rigging {
@@ -180,14 +182,16 @@ impl Part for Rigging {
         }
         let mut sides = [None, None];
         for (index, side) in self.sides.iter().enumerate() {
-            let Some(Side { rig, source, is_edited, bake_joints, .. }) = side.as_deref() else {
-                continue;
-            };
-            if *is_edited {
-                runner.save_rig(rig, folder.join(STASHED_SIDES[index]))?;
+            let Some(side) = side else { continue };
+            let (source, is_edited) = (side.source.clone(), side.is_edited);
+            let may_move = self.has_landmarks() && source.as_ref().is_some_and(|s| s.is_absolute());
+            let copy = (is_edited || may_move).then(|| format!("rig-{}.glb", side.revision));
+            if let Some(path) = copy.as_ref().map(|name| folder.join(name)).filter(|p| !p.exists())
+            {
+                files::save_rig(runner, (&side.rig, &side.remainder), &path)?;
             }
-            let (source, is_edited, bake_joints) = (source.clone(), *is_edited, *bake_joints);
-            sides[index] = Some(StashedSide { source, is_edited, bake_joints });
+            sides[index] =
+                Some(StashedSide { copy, source, is_edited, bake_joints: side.bake_joints });
         }
         let both = self.both().filter(|_| self.has_landmarks());
         if let Some([template, head]) = &both {
@@ -206,10 +210,21 @@ impl Part for Rigging {
         };
         own.transfer = stash.transfer;
         for (index, side) in stash.sides.into_iter().enumerate() {
-            let Some(StashedSide { source, is_edited, bake_joints }) = side else { continue };
-            let kept = folder.join(STASHED_SIDES[index]);
-            let side = Side::open(runner, source.as_ref().filter(|_| !is_edited).unwrap_or(&kept))?;
-            own.sides[index] = Some(Arc::new(Side { source, is_edited, bake_joints, ..side }));
+            let Some(StashedSide { copy, source, is_edited, bake_joints }) = side else { continue };
+            let original = source.as_ref().filter(|_| !is_edited);
+            let original = original.map(|path| Side::open(runner, path)).transpose();
+            let copy = copy.and_then(|name| Some(folder.join(Path::new(&name).file_name()?)));
+            if let Err(error) = &original {
+                let outcome =
+                    if copy.is_some() { "its autosaved copy is used" } else { "it is closed" };
+                runner.warnings.push(WarningKind::Missing, format!("{error}; for now {outcome}"));
+            }
+            let side = match (original, copy) {
+                (Ok(Some(side)), _) => side,
+                (_, Some(copy)) => Side { is_edited: true, ..Side::open(runner, &copy)? },
+                _ => continue,
+            };
+            own.sides[index] = Some(Arc::new(Side { source, bake_joints, ..side }));
         }
         if let Some([template, head]) = own.both().filter(|_| stash.has_landmarks) {
             let path = folder.join(STASHED_LANDMARKS);

@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use super::part::{HEAD, Side, TEMPLATE};
 use crate::desk::Desk;
 use crate::doc::Doc;
-use crate::fitting::pointer;
 use crate::widgets;
 use crate::work::{Change, Head};
 
@@ -153,7 +152,7 @@ impl Transfer {
         words.extend(self.replace.then(|| "--replace".into()));
         let words: Vec<&str> =
             words.iter().map(String::as_str).chain(["-o", "rigged.glb"]).collect();
-        pointer::command(ui, &words);
+        crate::commands::button(ui, &words);
         Some(())
     }
 
@@ -163,7 +162,8 @@ impl Transfer {
             let names = [template.name(), head.name()];
             let (from, onto) = ((&*names[0], &*template.rig), (&*names[1], &*head.rig));
             let rig = rigging::transfer(runner, from, onto, &pairs, &options, &[])?;
-            Ok(Head { rig: Arc::new(rig), source: head.source.clone() })
+            let (source, remainder) = (head.source.clone(), head.remainder.clone());
+            Ok(Head { rig: Arc::new(rig), source, remainder })
         };
         desk.spawn(TRANSFERRING, job, |desk, rigged: Head| {
             let controls = widgets::count(rigged.rig.graph.controls().len(), "control");

@@ -22,6 +22,8 @@ const MOST_MARKS: usize = 1500;
 pub(super) struct CurveEditor {
     pub query: String,
     pub adding: String,
+    /// The curves that were on show when the list was last drawn.
+    pub listed: Vec<String>,
     /// The chosen keys of each curve, in rising order.
     pub chosen: BTreeMap<String, Vec<usize>>,
     /// The clip's revision when they were chosen, or last edited here.

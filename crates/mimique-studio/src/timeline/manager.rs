@@ -42,7 +42,10 @@ impl CurveEditor {
             own.owner == Owner::Analysis && self.traces.of(own).extent == [0.0; 2]
         });
         let loose = desk.with_binding(|binding| binding.unmatched().to_vec()).unwrap_or_default();
-        widgets::list(ui, "curves", listed.len(), |ui, row| {
+        // Curves that something other than the list has put on show may be out of its sight.
+        let is_new = |name| desk.shown_curves.contains(name) && !self.listed.contains(name);
+        let first_new = listed.iter().position(|own| is_new(&own.name));
+        widgets::list_from(ui, "curves", (listed.len(), first_new), |ui, row| {
             let (name, is_artists) = (&listed[row].name, listed[row].owner == Owner::Artist);
             let color = color_of(desk, name);
             let owner = if is_artists { "artist" } else { "analysis" };
@@ -72,6 +75,7 @@ impl CurveEditor {
                 _ => *names = vec![name.clone()],
             }
         });
+        self.listed.clone_from(&desk.shown_curves);
     }
 
     /// The controls that no curve drives. A curve of another name can be added too, as for an event.

@@ -45,6 +45,18 @@ fn owner_shown(driver: &Driver, name: &str) -> String {
 }
 
 #[test]
+fn the_list_scrolls_to_a_curve_that_is_put_on_show() {
+    let (mut driver, _, _folder) = opened();
+    let clip = driver.desk().edit("add curves").clip.edit();
+    (0..60).for_each(|number| _ = clip.add(&format!("event {number}"), 1.0));
+    driver.settle();
+    assert!(!driver.shows("event 57"));
+    driver.desk().shown_curves = vec!["event 57".into()];
+    driver.settle();
+    assert!(driver.shows("event 57") && !driver.shows("event 20"));
+}
+
+#[test]
 fn it_plays_pauses_loops_rewinds_and_scrubs() {
     let (mut driver, ..) = opened();
     driver.click("Play");

@@ -208,6 +208,28 @@ fn all_lines_are_regenerated_and_the_least_confident_comes_first() {
 }
 
 #[test]
+fn an_edited_line_is_recovered_after_its_script_has_gone() {
+    let Some((folder, script)) = project() else { return };
+    let recovery = Some(folder.path().join("autosaves"));
+    let start =
+        |files: &[&Path]| Driver::start(Options { recovery: recovery.clone(), ..options(files) });
+    speak(&script, false);
+    let mut driver = start(&[RIG.as_ref(), &script]);
+    hold_the_p(&mut driver);
+    let edited = clip(&mut driver);
+    driver.harness.state_mut().autosave_now();
+    driver.settle();
+    drop(driver);
+    fs::remove_file(&script).unwrap();
+    fs::remove_dir_all(folder.path().join("clips")).unwrap();
+
+    let mut driver = start(&[RIG.as_ref()]);
+    driver.click("Recover");
+    assert_eq!(cell(&mut driver, Column::Id), "apart");
+    assert!(clip(&mut driver).phones == edited.phones && is_unsaved(&mut driver));
+}
+
+#[test]
 fn lines_are_made_from_a_recording_and_from_text_alone_and_recovered() {
     let Some((folder, _)) = project() else { return };
     let recovery = Some(folder.path().join("autosaves"));

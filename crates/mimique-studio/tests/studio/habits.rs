@@ -172,11 +172,18 @@ fn every_format_that_export_lists_can_be_written() {
         };
         let path = folder.path().join(format!("{what}-{format}{end}"));
         let written = match what {
-            "clip" => {
-                files::export_clip(&mut runner, (&rig, None), (clip.clone(), None), &path, format)
+            "clip" => files::export_clip(
+                &mut runner,
+                (&rig, &Default::default()),
+                (clip.clone(), None),
+                &path,
+                format,
+            )
+            .map(drop),
+            "rig" => {
+                files::export_rig(&mut runner, (&rig, &Default::default()), &path, Some(format))
                     .map(drop)
             }
-            "rig" => files::export_rig(&mut runner, (&rig, None), &path, Some(format)).map(drop),
             _ => files::export_phones((&clip, None), &path, format),
         };
         match format {
@@ -221,6 +228,19 @@ fn work_is_recovered_after_a_crash_and_not_after_a_goodbye() {
 }
 
 #[test]
+fn a_rig_is_saved_with_its_hierarchy_after_its_file_has_gone() {
+    let folder = TempDir::new().unwrap();
+    let [source, saved] = ["head.fbx", "head.glb"].map(|name| folder.path().join(name));
+    let fixture = "crates/mimique-jobs/tests/fixtures/awkward.fbx";
+    std::fs::copy(mimique_testkit::repository().join(fixture), &source).unwrap();
+    let mut driver = Driver::open(&[&source]);
+    std::fs::remove_file(&source).unwrap();
+    driver.desk().work().rig_document().write(&saved, &mut Runner::default()).unwrap();
+    let bytes = std::fs::read(&saved).unwrap();
+    assert!(String::from_utf8_lossy(&bytes).contains(r#"{"name":"teeth","primitives""#));
+}
+
+#[test]
 fn an_autosave_of_version_1_is_recovered() {
     let (root, fixture) = (
         TempDir::new().unwrap(),
@@ -234,7 +254,12 @@ fn an_autosave_of_version_1_is_recovered() {
         Driver::start(Options { recovery: Some(root.path().into()), ..options(&[""; 0]) });
     driver.click("Recover");
     assert_eq!(curve(&mut driver, "jawOpen").value_at(0.0), 0.5);
-    assert!(driver.desk().work().posing.library.as_ref().unwrap().names().eq(["agape"]));
+    let work = driver.desk().work();
+    assert!(work.posing.library.as_ref().unwrap().names().eq(["agape"]));
+    let line = work.dialogue.line().unwrap();
+    assert_eq!((line.id(), &*line.performance().unwrap().clip().words[0].label), ("apart", "they"));
+    assert_eq!(work.fitting.recipe().options.regularization, [("cheekPuff".into(), 0.5)]);
+    assert_eq!(work.rigging.landmarks().target[0].0, "pair 1");
 }
 
 #[test]

@@ -18,7 +18,9 @@ fn a_scan_is_rigged_by_landmarks_that_the_command_takes_and_undone() {
     let scan = mimique_testkit::data("lee-perry-smith/LeePerrySmith.obj");
     let (Some(scan), Some(_)) = (scan, mimique_testkit::human_assets()) else { return };
     let (folder, mut studio) = (tempfile::tempdir().unwrap(), Driver::open(&["builtin:human"]));
-    let template = studio.desk().rig();
+    let (template, original) = (studio.desk().rig(), scan);
+    let scan = folder.path().join("LeePerrySmith.obj");
+    std::fs::copy(&original, &scan).unwrap();
     studio.tab(Tab::Rig);
     studio.click("Open a head…");
     studio.choose(&scan);
@@ -39,6 +41,11 @@ fn a_scan_is_rigged_by_landmarks_that_the_command_takes_and_undone() {
     let stash = work.rigging.stash(&work, folder.path(), &mut runner).unwrap();
     let recovered = Rigging::recover(&stash, folder.path(), &template, &mut runner).unwrap();
     assert!(*recovered.landmarks() == pairs && recovered.documents(&work)[0].is_unsaved());
+    std::fs::remove_file(&scan).unwrap();
+    let recovered = Rigging::recover(&stash, folder.path(), &template, &mut runner).unwrap();
+    assert!(*recovered.landmarks() == pairs, "they outlast the head's file");
+    assert!(runner.warnings.iter().any(|own| own.message.contains("autosaved copy")));
+    std::fs::copy(&original, &scan).unwrap();
 
     let (file, output) = (folder.path().join("pairs.json"), folder.path().join("rigged.glb"));
     studio.click("Save landmarks…");

@@ -3,6 +3,7 @@
 mod material;
 mod motion;
 mod moving;
+mod outline;
 mod rig;
 mod shapes;
 
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use mimique_core::{Error, Result, Warnings};
+use mimique_formats::outline::Outline;
 use mimique_formats::scenes::Choice;
 use mimique_formats::space::SpaceHint;
 use mimique_formats::takes::MovingMesh;
@@ -48,10 +50,18 @@ impl Document {
         !self.stage.surfaces(false).is_empty()
     }
 
-    /// Whether it has several meshes, or cameras or lights, which a rig doesn't keep apart.
-    pub fn has_more_than_a_mesh(&self) -> bool {
+    /// Whether it has cameras or lights, which no output keeps.
+    pub fn has_cameras_or_lights(&self) -> bool {
         let is_other = |prim: &Prim| prim.kind == "Camera" || prim.kind.ends_with("Light");
-        self.stage.surfaces(true).len() > 1 || self.stage.prims.iter().any(is_other)
+        self.stage.prims.iter().any(is_other)
+    }
+
+    /// The hierarchy of the meshes that `objects` chose for `rig`.
+    pub fn outline(&self, objects: &[String], rig: &Rig) -> Result<Outline> {
+        self.about(&mut Warnings::new(), |unheard| {
+            let choice = Choice { objects, vertices: Some(rig.mesh.points.len()) };
+            outline::read(&self.stage, &Model::read(&self.stage, &choice, None, unheard)?, rig)
+        })
     }
 
     /// Whether it is a cache, not a rig: its points have samples, or only its transforms move.

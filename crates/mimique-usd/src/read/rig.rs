@@ -10,7 +10,7 @@ use super::material::Materials;
 use super::motion::{self, Source};
 use super::shapes::{self, Timeline};
 use crate::record::{self, Hash, RigRecord};
-use crate::scene::{ANIMATED, Model, Stage, transform};
+use crate::scene::{ANIMATED, Model, Prim, Stage, transform};
 
 /// The lengths in metres between which a head, or what stands in for one, may lie.
 const PLAUSIBLE: [f32; 2] = [0.01, 10.0];
@@ -52,6 +52,7 @@ pub fn read(
     if let Some((record, clip)) = records {
         let source = scenes::noted_space(&record.source_space).unwrap_or(stated);
         rig.shapes.retain(|shape| !record.stand_ins.contains(&shape.name));
+        record.description.order_shapes(&mut rig);
         rig.skeleton = without_root(&rig.skeleton, rig.mesh.points.len());
         scenes::reinterpret(&mut rig, stated);
         record.description.apply(&mut rig, warnings)?;
@@ -87,6 +88,13 @@ fn records(
     warnings: &mut Warnings,
 ) -> Result<Option<(RigRecord, Option<Clip>)>> {
     let mut prims = model.parts.iter().map(|part| &stage.prims[part.prim]);
+    let is_parted = |prim: &&Prim| prim.get(record::ORDER).is_some();
+    let chosen = prims.clone().filter(is_parted).count();
+    if chosen > 0 && chosen < stage.prims.iter().filter(is_parted).count() {
+        let message = "its face graph is for all its meshes together, so those chosen are read as any viewer shows them";
+        warnings.push(WarningKind::Dropped, message);
+        return Ok(None);
+    }
     let Some(prim) = prims.find(|prim| prim.get(record::RIG).is_some()) else { return Ok(None) };
     let shapes = model.parts.iter().flat_map(|part| &part.channels).map(|channel| &channel.name);
     let names = shapes.chain(model.skeletons.iter().flat_map(|skeleton| &skeleton.names));

@@ -6,6 +6,7 @@ use mimique_formats::scenes::Choice;
 
 use super::skeleton::Skeleton;
 use super::{Part, Prim, Stage, Time};
+use crate::record::ORDER;
 
 pub struct Model {
     pub parts: Vec<Part>,
@@ -52,7 +53,14 @@ impl Model {
         animation: Option<usize>,
         warnings: &mut Warnings,
     ) -> Result<Self> {
-        let prims = stage.surfaces(!choice.objects.is_empty());
+        let mut prims = stage.surfaces(!choice.objects.is_empty());
+        let place = |&prim: &usize| {
+            Some(*stage.prims[prim].get(ORDER)?.at_rest().numbers().first()? as usize)
+        };
+        let is_ordered = prims.iter().all(|prim| place(prim).is_some());
+        if is_ordered {
+            prims.sort_by_key(place);
+        }
         let size = |&prim: &usize| {
             let prim = &stage.prims[prim];
             let points =
@@ -60,6 +68,9 @@ impl Model {
             Ok((prim.path.as_str(), points.len()))
         };
         let sizes: Vec<_> = prims.iter().map(size).collect::<Result<_>>()?;
+        // Meshes that we parted go together again without remark.
+        let total = is_ordered.then(|| sizes.iter().map(|size| size.1).sum());
+        let choice = Choice { vertices: choice.vertices.or(total), ..*choice };
         let mut model = Self { parts: Vec::new(), skeletons: Vec::new() };
         for chosen in choice.among(&sizes, warnings)? {
             let (prim, (path, count)) = (prims[chosen], sizes[chosen]);

@@ -9,12 +9,17 @@ use mimique_formats::look::images::{encoded, is_jpeg};
 use mimique_mesh::{Alpha, Image, Material, Mesh, Shading, Texture, Wrap};
 
 use super::package::Textures;
-use super::{ROOT, Text, Tuple};
+use super::{Text, Tuple};
 use crate::names::Identifiers;
+
+/// The name of the prim that holds the materials.
+pub const SCOPE: &str = "Materials";
 
 /// The materials of a mesh, ready to write.
 #[derive(Default)]
 pub struct Looks {
+    /// The path of the prim that holds them.
+    scope: String,
     /// The identifier of each.
     pub names: Vec<String>,
     pub textures: Textures,
@@ -25,14 +30,15 @@ pub struct Looks {
 }
 
 impl Looks {
-    pub fn of(mesh: &Mesh, warnings: &mut Warnings) -> Self {
-        let mut looks = Self::default();
+    /// Those of `mesh`, below the prim at `root`.
+    pub fn of(mesh: &Mesh, root: &str, warnings: &mut Warnings) -> Self {
+        let mut looks = Self { scope: format!("{root}/{SCOPE}"), ..Self::default() };
         if mesh.polygon_materials.is_empty() {
             return looks;
         }
         let (mut text, mut identifiers) =
             (Text { depth: 1, ..Text::default() }, Identifiers::default());
-        text.open("Scope", "Materials", &[]);
+        text.open("Scope", SCOPE, &[]);
         for material in &mesh.materials {
             let name = identifiers.claim(&material.name);
             looks.add(&mut text, (material, &name), !mesh.corner_uvs.is_empty(), warnings);
@@ -52,7 +58,7 @@ impl Looks {
 
     /// The statement that binds material `index`.
     pub fn binding(&self, index: usize) -> String {
-        format!("rel material:binding = <{ROOT}/Materials/{}>", self.names[index])
+        format!("rel material:binding = <{}/{}>", self.scope, self.names[index])
     }
 
     /// Where `image` goes. Its content is in its name, so it never replaces another file's texture.
@@ -86,7 +92,7 @@ impl Looks {
         has_uvs: bool,
         warnings: &mut Warnings,
     ) {
-        let path = format!("{ROOT}/Materials/{name}");
+        let path = format!("{}/{name}", self.scope);
         text.open("Material", name, &[]);
         text.spelling(&material.name, name);
         text.line(format_args!("token outputs:surface.connect = <{path}/Surface.outputs:surface>"));

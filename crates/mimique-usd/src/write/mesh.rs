@@ -3,18 +3,20 @@
 use super::material::Looks;
 use super::{Text, Tuple, list};
 use crate::names::Identifiers;
+use mimique_formats::layout::renumbered;
 use mimique_mesh::Mesh;
 
-/// The name of the one mesh.
+/// The name of the one mesh of a take, or of a rig that came with no hierarchy.
 pub const NAME: &str = "Head";
 const BINDING: &str = "MaterialBindingAPI";
 
 /// Starts the mesh, which has the `schemas` besides any that its material needs.
-pub fn open(text: &mut Text, mesh: &Mesh, looks: &Looks, schemas: &[&str]) {
-    let binding = (looks.names.len() == 1).then_some(BINDING);
-    text.open("Mesh", NAME, &schemas.iter().copied().chain(binding).collect::<Vec<_>>());
+pub fn open(text: &mut Text, (mesh, name): (&Mesh, &str), looks: &Looks, schemas: &[&str]) {
+    let used = renumbered(&mesh.polygon_materials).0;
+    let binding = (used.len() == 1).then_some(BINDING);
+    text.open("Mesh", name, &schemas.iter().copied().chain(binding).collect::<Vec<_>>());
     text.line("uniform token subdivisionScheme = \"none\"");
-    if mesh.materials.iter().any(|material| material.double_sided) {
+    if used.iter().any(|&material| mesh.materials[material as usize].double_sided) {
         text.line("uniform bool doubleSided = 1");
     }
     text.line(format_args!(
@@ -42,9 +44,9 @@ pub fn open(text: &mut Text, mesh: &Mesh, looks: &Looks, schemas: &[&str]) {
             "float[] primvars:displayOpacity = {alphas} (interpolation = \"vertex\")"
         ));
     }
-    match looks.names.len() {
-        0 => {}
-        1 => text.line(looks.binding(0)),
+    match used[..] {
+        [] => {}
+        [only] => text.line(looks.binding(only as usize)),
         _ => text.line("uniform token subsetFamily:materialBind:familyType = \"nonOverlapping\""),
     }
 }
@@ -65,7 +67,7 @@ pub fn close(text: &mut Text, mesh: &Mesh, looks: &Looks, mut identifiers: Ident
         text.close();
     }
     let mut members = vec![Vec::new(); looks.names.len()];
-    if members.len() > 1 {
+    if mesh.polygon_materials.iter().any(|&own| own != mesh.polygon_materials[0]) {
         (0..)
             .zip(&mesh.polygon_materials)
             .for_each(|(face, &material)| members[material as usize].push(face));

@@ -1,6 +1,6 @@
 //! Writes USDA, or USDA and its textures in a USDZ package.
 //!
-//! A rig is one mesh in the artist's vertex order, with a plain blend shape for each of its shapes.
+//! A rig's meshes keep the artist's vertex order, with a plain blend shape for each of its shapes.
 
 mod material;
 mod mesh;
@@ -8,6 +8,7 @@ mod package;
 mod rig;
 mod skeleton;
 mod take;
+mod tree;
 
 use std::fmt::{Display, Write};
 
@@ -17,7 +18,7 @@ use mimique_rig::{Axes, FileSpace, Rate};
 pub use rig::write_rig;
 pub use take::write_take;
 
-/// The prim that holds all others.
+/// The prim that holds all others, unless the source has one of its own.
 const ROOT: &str = "/Character";
 
 /// USD has no word for a head that faces backwards, so such a one is turned round.
@@ -34,12 +35,12 @@ struct Text {
 
 impl Text {
     /// The start of a layer whose samples, if it has any, run at a rate between two time codes.
-    fn layer(space: FileSpace, animation: Option<(Rate, [f64; 2])>) -> Self {
+    fn layer(root: &str, space: FileSpace, animation: Option<(Rate, [f64; 2])>) -> Self {
         let mut text = Self::default();
         text.line("#usda 1.0");
         text.line("(");
         text.depth = 1;
-        text.line(format_args!("defaultPrim = \"{}\"", &ROOT[1..]));
+        text.line(format_args!("defaultPrim = \"{}\"", &root[1..]));
         text.line("doc = \"Written by Mimique\"");
         text.line(format_args!("metersPerUnit = {}", space.units.meters()));
         text.line(format_args!("upAxis = \"{}\"", if space.axes == Axes::ZUp { 'Z' } else { 'Y' }));

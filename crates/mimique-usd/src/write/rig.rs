@@ -1,24 +1,30 @@
 //! A rig as a UsdSkel character.
 
+use std::ops::Range;
 use std::path::Path;
 
 use mimique_core::{Result, WarningKind, Warnings};
 use mimique_formats::description::{Description, distinct_names};
 use mimique_formats::gltf::with_stand_ins;
+use mimique_formats::layout::{Layout, Skins};
+use mimique_formats::outline::Outline;
 use mimique_formats::scenes::space_note;
 use mimique_mesh::vertex_normals;
 use mimique_rig::{Clip, FileSpace, Rate, Rig, Shape};
 
 use super::material::Looks;
 use super::skeleton::{Joints, Row, first_code};
-use super::{ROOT, Text, extent, file_space, list, mesh, package, vectors};
+use super::tree::{Prim, Tree};
+use super::{Text, extent, file_space, list, mesh, package, vectors};
 use crate::names::Identifiers;
 use crate::record::{self, Hash, RigRecord};
 
 /// Writes `rig` in its own units, and any clip as samples at a rate. `.usdz` gives a package.
+///
+/// It keeps the meshes, names and nesting of the `outline` of its source.
 pub fn write_rig(
     path: &Path,
-    rig: &Rig,
+    (rig, outline): (&Rig, Option<&Outline>),
     animation: Option<(&Clip, Rate)>,
     warnings: &mut Warnings,
 ) -> Result<()> {
@@ -27,14 +33,19 @@ pub fn write_rig(
     if !rig.grooms.is_empty() {
         warnings.push(WarningKind::Dropped, "its fur was left out; a .glb keeps that");
     }
-    let (space, looks) = (file_space(rig.space), Looks::of(&rig.mesh, warnings));
+    let (tree, pieces) = match Layout::of(rig, outline, Skins::Free, warnings) {
+        Some(layout) => (Tree::of(&layout), layout.pieces),
+        None => (Tree::plain(), Layout::plain(rig, Skins::Free).pieces),
+    };
+    let root = tree.root();
+    let (space, looks) = (file_space(rig.space), Looks::of(&rig.mesh, &root.path, warnings));
     let has_skeleton =
         animation.is_some() || !shown.shapes.is_empty() || !rig.skeleton.joints.is_empty();
     let range = |(clip, rate): (&Clip, Rate)| {
         let first = first_code(clip, rate);
         (rate, [first, first + (rate.frame_count(clip.duration()) - 1) as f64])
     };
-    let joints = Joints::new(&shown, space);
+    let joints = Joints::new(&shown, &root.path, space);
     let mut rows = joints.rows(animation, warnings)?;
     let blend_shapes = within_sliders(&shown.shapes, &mut rows);
     let names = distinct_names(blend_shapes.iter().map(|blend_shape| &blend_shape.name));
@@ -46,45 +57,64 @@ pub fn write_rig(
         stand_ins: names[rig.shapes.len()..].to_vec(),
         description: Description::of(rig),
     };
+    // A shape that moves nothing still has a name that clips use.
+    let largest = (0..pieces.len()).rev().max_by_key(|&piece| pieces[piece].vertices.len());
+    let shapes_of = |piece: usize| {
+        let (all, vertices) = (&blend_shapes, &pieces[piece].vertices);
+        (0..all.len()).filter(move |&shape| match all[shape].shape.vertices.is_empty() {
+            true => Some(piece) == largest,
+            false => !all[shape].moved(vertices).is_empty(),
+        })
+    };
+    let listed = (0..pieces.len()).flat_map(shapes_of).map(|shape| names[shape].as_str());
     let joint_names = joints.names().filter(|_| has_skeleton);
-    let hash = Hash::of_rig(
-        (&points, &rig.mesh.polygons),
-        space.into(),
-        names.iter().map(String::as_str).chain(joint_names),
-    );
+    let hash = Hash::of_rig((&points, &rig.mesh.polygons), space.into(), listed.chain(joint_names));
+    let record = record::statement(record::RIG, hash, &record).map_err(|e| e.in_file(path))?;
+    // Without normals, viewers draw a mesh that isn't subdivided in facets.
+    let normals = vertex_normals(&points, &rig.mesh.polygons.triangles(), Some(&rig.weld_map()));
     let written = package::write(path, &looks.textures, |put| {
-        let mut text = Text::layer(space, animation.map(range));
-        text.open(if has_skeleton { "SkelRoot" } else { "Xform" }, &ROOT[1..], &[]);
-        mesh::open(
-            &mut text,
-            &rig.mesh,
-            &looks,
-            if has_skeleton { &["SkelBindingAPI"] } else { &[] },
-        );
-        text.line(format_args!("float3[] extent = {}", extent(points.iter().copied())));
-        text.line(format_args!("point3f[] points = {}", vectors(points.iter().copied())));
-        // Without normals, viewers draw a mesh that isn't subdivided in facets.
-        let normals =
-            vertex_normals(&points, &rig.mesh.polygons.triangles(), Some(&rig.weld_map()));
-        let normals = vectors(normals.into_iter().map(|normal| (normal * 1e4).round() / 1e4));
-        text.line(format_args!("normal3f[] normals = {normals} (interpolation = \"vertex\")"));
-        text.line(record::statement(record::RIG, hash, &record)?);
-        if has_skeleton {
-            joints.skin(&mut text);
-        }
-        if !shapes.is_empty() {
-            let paths = shapes.iter().map(|shape| format!("<{ROOT}/{}/{shape}>", mesh::NAME));
-            text.line(format_args!("uniform token[] skel:blendShapes = {shapes:?}"));
-            text.line(format_args!("rel skel:blendShapeTargets = {}", list(paths)));
-        }
-        for ((blend_shape, name), identifier) in blend_shapes.iter().zip(&names).zip(&shapes) {
-            text.open("BlendShape", identifier, &[]);
-            text.spelling(name, identifier);
-            blend_shape.write(&mut text, space);
-            text.close();
-            put(&text.drain())?;
-        }
-        mesh::close(&mut text, &rig.mesh, &looks, identifiers);
+        let mut text = Text::layer(&root.path, space, animation.map(range));
+        text.open(if has_skeleton { "SkelRoot" } else { "Xform" }, &root.identifier, &[]);
+        text.spelling(&root.name, &root.identifier);
+        tree.write(root, &mut text, &mut |text: &mut Text, piece: usize, prim: &Prim| {
+            let (mut mesh, vertices) = (pieces[piece].mesh(&rig.mesh), &pieces[piece].vertices);
+            let schemas: &[_] = if has_skeleton { &["SkelBindingAPI"] } else { &[] };
+            mesh::open(text, (&mesh, &prim.identifier), &looks, schemas);
+            text.spelling(&prim.name, &prim.identifier);
+            let points = || points[vertices.clone()].iter().copied();
+            text.line(format_args!("float3[] extent = {}", extent(points())));
+            text.line(format_args!("point3f[] points = {}", vectors(points())));
+            let normals = normals[vertices.clone()].iter().map(|n| (n * 1e4).round() / 1e4);
+            let normals = vectors(normals);
+            text.line(format_args!("normal3f[] normals = {normals} (interpolation = \"vertex\")"));
+            if pieces.len() > 1 {
+                text.line(format_args!("custom uniform int {} = {piece}", record::ORDER));
+                // A reader makes this group of its own accord.
+                let count = mesh.polygons.len();
+                mesh.to_mut().groups.retain(|g| g.name != prim.name || g.polygons.len() != count);
+            }
+            if piece == 0 {
+                text.line(&record);
+            }
+            if has_skeleton {
+                joints.skin(text, vertices.clone());
+            }
+            let own: Vec<_> = shapes_of(piece).map(|shape| &shapes[shape]).collect();
+            if !own.is_empty() {
+                let paths = own.iter().map(|shape| format!("<{}/{shape}>", prim.path));
+                text.line(format_args!("uniform token[] skel:blendShapes = {own:?}"));
+                text.line(format_args!("rel skel:blendShapeTargets = {}", list(paths)));
+            }
+            for shape in shapes_of(piece) {
+                text.open("BlendShape", &shapes[shape], &[]);
+                text.spelling(&names[shape], &shapes[shape]);
+                blend_shapes[shape].write(text, vertices, space);
+                text.close();
+                put(&text.drain())?;
+            }
+            mesh::close(text, &mesh, &looks, identifiers.clone());
+            put(&text.drain())
+        })?;
         if has_skeleton {
             joints.open(&mut text);
             joints.animate((&mut text, put), &format!("{shapes:?}"), &rows, animation)?;
@@ -105,10 +135,19 @@ struct BlendShape<'a> {
 }
 
 impl BlendShape<'_> {
-    fn write(&self, text: &mut Text, space: FileSpace) {
+    /// The places among its offsets of those that move `vertices`.
+    fn moved(&self, vertices: &Range<usize>) -> Range<usize> {
+        let before = |end: usize| self.shape.vertices.partition_point(|&v| (v as usize) < end);
+        before(vertices.start)..before(vertices.end)
+    }
+
+    /// Writes what it does to the mesh with these `vertices`.
+    fn write(&self, text: &mut Text, vertices: &Range<usize>, space: FileSpace) {
         // A shape with no indices would need an offset for every vertex.
         let filler = self.shape.vertices.is_empty().then_some((0, glam::Vec3::ZERO));
-        let moved = || self.shape.iter().chain(filler);
+        let own =
+            |at: usize| (self.shape.vertices[at] as usize - vertices.start, self.shape.offsets[at]);
+        let moved = || self.moved(vertices).map(own).chain(filler);
         let offsets = vectors(moved().map(|(_, offset)| space.export(offset * self.factor)));
         text.line(format_args!("uniform vector3f[] offsets = {offsets}"));
         text.line(format_args!("uniform int[] pointIndices = {}", list(moved().map(|m| m.0))));

@@ -3,6 +3,8 @@
 //! One more joint stands above all others. It carries the head pose, and whatever weight a vertex
 //! gives to no joint.
 
+use std::ops::Range;
+
 use glam::{DQuat, DVec3, Vec3};
 use mimique_core::{Error, Result, Warnings, limits};
 use mimique_formats::clips::to_json_value;
@@ -11,9 +13,12 @@ use mimique_mesh::Pose;
 use mimique_rig::{BindOptions, Binding, Clip, FileSpace, Rate, Rig, Start};
 
 use super::package::Sink;
-use super::{ROOT, Text, Tuple, list, vectors};
+use super::{Text, Tuple, list, vectors};
 use crate::names::{Identifiers, quoted};
 use crate::record::{self, Hash};
+
+/// The name of the skeleton's prim.
+pub const NAME: &str = "Skeleton";
 
 /// The time code of the first frame of `clip`, when there is one for each frame at `rate`.
 pub fn first_code(clip: &Clip, rate: Rate) -> f64 {
@@ -26,6 +31,8 @@ pub fn first_code(clip: &Clip, rate: Rate) -> f64 {
 pub struct Joints<'a> {
     rig: &'a Rig,
     space: FileSpace,
+    /// The path of the skeleton's prim.
+    prim: String,
     /// The list of the joints' paths.
     paths: String,
 }
@@ -46,14 +53,14 @@ fn matrices(shifts: impl Iterator<Item = DVec3>) -> String {
 }
 
 impl<'a> Joints<'a> {
-    pub fn new(rig: &'a Rig, space: FileSpace) -> Self {
+    pub fn new(rig: &'a Rig, root: &str, space: FileSpace) -> Self {
         let (mut paths, mut identifiers) =
             (vec!["Root".to_owned()], Identifiers::besides(&["Root"]));
         for joint in &rig.skeleton.joints {
             let parent = &paths[joint.parent.map_or(0, |parent| parent + 1)];
             paths.push(format!("{parent}/{}", identifiers.claim(&joint.name)));
         }
-        Self { rig, space, paths: format!("{paths:?}") }
+        Self { rig, space, prim: format!("{root}/{NAME}"), paths: format!("{paths:?}") }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -74,21 +81,20 @@ impl<'a> Joints<'a> {
         [own[0].translation].into_iter().chain(placed).map(|place| self.export(place)).collect()
     }
 
-    /// The mesh's binding to the skeleton.
-    pub fn skin(&self, text: &mut Text) {
+    /// The binding of the mesh with these `vertices` to the skeleton.
+    pub fn skin(&self, text: &mut Text, vertices: Range<usize>) {
         let influences = |vertex: usize| {
             let own = self.rig.skeleton.skin.of(vertex);
             let rest = 1.0 - own.iter().map(|influence| f64::from(influence.1)).sum::<f64>();
             let root = (rest.abs() > 5e-7).then_some((0, rest as f32));
             own.iter().map(|&(joint, weight)| (joint + 1, weight)).chain(root)
         };
-        let vertices = 0..self.rig.mesh.points.len();
         let size = vertices.clone().map(|vertex| influences(vertex).count()).max().unwrap_or(1);
         let padded = vertices
             .flat_map(|vertex| influences(vertex).chain(std::iter::repeat((0, 0.0))).take(size));
         let (joints, weights): (Vec<u32>, Vec<f32>) = padded.unzip();
         let layout = format!("(elementSize = {size}; interpolation = \"vertex\")");
-        text.line(format_args!("rel skel:skeleton = <{ROOT}/Skeleton>"));
+        text.line(format_args!("rel skel:skeleton = <{}>", self.prim));
         text.line(format_args!("int[] primvars:skel:jointIndices = {} {layout}", list(joints)));
         text.line(format_args!("float[] primvars:skel:jointWeights = {} {layout}", list(weights)));
     }
@@ -96,7 +102,7 @@ impl<'a> Joints<'a> {
     /// Starts the skeleton.
     pub fn open(&self, text: &mut Text) {
         let joints = &self.rig.skeleton.joints;
-        text.open("Skeleton", "Skeleton", &["SkelBindingAPI"]);
+        text.open("Skeleton", NAME, &["SkelBindingAPI"]);
         text.line(format_args!("uniform token[] joints = {}", self.paths));
         text.line(format_args!(
             "custom uniform string[] mimique:names = {}",
@@ -110,7 +116,7 @@ impl<'a> Joints<'a> {
             "uniform matrix4d[] restTransforms = {}",
             matrices(rests.into_iter())
         ));
-        text.line(format_args!("rel skel:animationSource = <{ROOT}/Skeleton/Animation>"));
+        text.line(format_args!("rel skel:animationSource = <{}/Animation>", self.prim));
     }
 
     fn row(&self, controls: &[f64], (turn, whole): (Option<(usize, Pose)>, Pose)) -> Row {

@@ -29,7 +29,7 @@ pub fn write_take(
     let bare =
         polygons.filter(|_| surface.is_none()).map(|faces| Mesh::new(Vec::new(), faces.clone()));
     let surface = surface.or(bare.as_ref());
-    let looks = surface.map(|surface| Looks::of(surface, warnings)).unwrap_or_default();
+    let looks = surface.map(|surface| Looks::of(surface, ROOT, warnings)).unwrap_or_default();
     let rate = info.rate.unwrap_or(Rate::DEFAULT);
     let code = |index: usize| {
         info.start_frame.unwrap_or(0.0)
@@ -48,10 +48,11 @@ pub fn write_take(
     };
     progress.begin("Writing frames", info.frame_count as u64);
     let written = package::write(path, &looks.textures, |put| {
-        let mut text = Text::layer(space, Some((rate, [code(0), code(info.frame_count - 1)])));
+        let mut text =
+            Text::layer(ROOT, space, Some((rate, [code(0), code(info.frame_count - 1)])));
         text.open("Xform", &ROOT[1..], &[]);
         match surface {
-            Some(surface) => mesh::open(&mut text, surface, &looks, &[]),
+            Some(surface) => mesh::open(&mut text, (surface, mesh::NAME), &looks, &[]),
             None => text.open("Points", mesh::NAME, &[]),
         }
         text.block("point3f[] points.timeSamples = ");

@@ -16,12 +16,13 @@ pub use mimique_rigging::RiggingOptions;
 use mimique_rigging::Twin;
 
 pub use self::brush::{Brush, Dab, Sculptor, Stroke, shape_pose};
+use super::Remainder;
 use crate::format::has_extension;
 use crate::landmarks::named;
 use crate::surface::LEAST_TURN_DEGREES;
 pub use crate::surface::tool::Tool;
 use crate::surface::tool::{Region, part};
-use crate::transfer::{Extras, check_template, is_animated};
+use crate::transfer::{Extras, check_template};
 use crate::{ExpressionSet, Finding, Runner};
 
 /// A head, with the name that messages should call it by.
@@ -40,12 +41,12 @@ pub struct Found {
 
 /// Reads a head or a template as `mimique transfer` does, with its own setup file and no other.
 ///
-/// It also gives the [`RiggingOptions::bake_joints`] that its file needs.
-pub fn open_head(runner: &mut Runner, path: &Path) -> Result<(Rig, bool)> {
+/// A head whose file is animated needs [`RiggingOptions::bake_joints`].
+pub fn open_head(runner: &mut Runner, path: &Path) -> Result<(Rig, Remainder)> {
     let mut reader = runner.for_head();
     let file = reader.rig_file(path);
     runner.warnings.absorb(reader.warnings, None);
-    file.map(|file| (is_animated(&file), file.rig)).map(|(bake_joints, rig)| (rig, bake_joints))
+    file.map(Remainder::of)
 }
 
 /// Finds the landmarks of `head`. Those that are `given` override them.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mimique_core::{Error, Result};
+use mimique_core::{Error, Result, WarningKind};
 use mimique_formats::clips;
 use mimique_rig::Owner;
 use serde::{Deserialize, Serialize};
@@ -73,7 +73,15 @@ impl Script {
                 let problem = format!("the script's autosave is damaged ({cause})");
                 Error::input(problem, "open the script as it was last saved")
             })?;
-        let saved = has_file.then(|| Self::open(runner, &path, Some(&clips))).transpose()?;
+        let saved = has_file.then(|| Self::open(runner, &path, Some(&clips))).transpose();
+        let saved = match saved {
+            Err(error) if !lines.is_empty() => {
+                let message = format!("only the script's unsaved lines are recovered: {error}");
+                runner.warnings.push(WarningKind::Missing, message);
+                None
+            }
+            saved => saved?,
+        };
         let mut script = saved.clone().unwrap_or_else(|| Self::new(&path));
         for UnsavedLine { id, cells, is_picked, is_stale, clip, is_voiced, inputs, heard } in lines
         {
