@@ -17,9 +17,11 @@ from pathlib import Path
 import numpy as np
 
 import mimique
-from harness import REPEATS, parse, row, timed
+from harness import parse, row, timed
 
 FPS = 30
+# The ways differ by less than two runs of one do.
+ROUNDS = 15
 SCRIPT = (
     "import mimique, sys; rig, take, out = sys.argv[1:]; "
     f"mimique.fit(rig, take, fps={FPS}).save(out)"
@@ -63,7 +65,7 @@ def main() -> None:
         }
         seconds: dict[str, list[float]] = {name: [] for name in ways}
         # They take turns, so that a slow spell of the machine falls on all alike.
-        for name, way in list(ways.items()) * REPEATS:
+        for name, way in list(ways.items()) * ROUNDS:
             start = time.perf_counter()
             way()
             seconds[name].append(time.perf_counter() - start)

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use glam::{Vec2, Vec3};
+use mimique_formats::gltf;
+use mimique_formats::outline::Outline;
 use mimique_formats::takes::MovingMesh;
 use mimique_mesh::{Group, Material, Mesh};
 use mimique_rig::{Axes, Clip, FileSpace, Frame, Rig, Shape, Take, Units};
@@ -64,6 +66,17 @@ pub fn use_rig(rig: &Rig) {
         let posed = rig.pose(&vec![0.5; rig.graph.controls().len()]);
         assert_eq!(posed.len(), rig.mesh.points.len());
     }
+}
+
+/// Writes a small rig in each scene format, with the hierarchy that it came from.
+pub fn convert(rig: &Rig, outline: &Outline) {
+    if rig.mesh.points.len() > SMALL / 10 || rig.shapes.len() > 50 || !rig.relaxations.is_empty() {
+        return;
+    }
+    let (warnings, nodes) = (&mut Default::default(), mimique_fbx::Source::Outline(outline));
+    _ = gltf::write(&scratch("new.glb"), rig, gltf::Source::Outline(outline), None, warnings);
+    _ = mimique_usd::write_rig(&scratch("new.usdz"), (rig, Some(outline)), None, warnings);
+    _ = mimique_fbx::write(&scratch("new.fbx"), (rig, nodes), None, Default::default(), warnings);
 }
 
 /// Samples a clip that a reader has accepted.
