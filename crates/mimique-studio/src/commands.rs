@@ -30,3 +30,20 @@ pub(crate) fn button(ui: &mut Ui, words: &[&str]) {
         ui.ctx().copy_text(line);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use mimique_rig::Units;
+
+    use super::*;
+
+    #[test]
+    fn only_the_reading_flags_that_were_given_are_repeated() {
+        let mut settings = Settings::default();
+        assert_eq!(reading(&settings), []);
+        (settings.units, settings.axes) = (Some(Units::Centimeters), Some(Axes::YUpFacingBack));
+        settings.objects = vec!["Head".into(), "Teeth*".into()];
+        let flags = [("--units", "cm"), ("--up", "y-back"), ("--object", "Head,Teeth*")];
+        assert_eq!(reading(&settings), flags.map(|(flag, value)| (flag, value.into())));
+    }
+}

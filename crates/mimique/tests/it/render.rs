@@ -129,6 +129,17 @@ fn a_reference_stands_beside_the_result_with_their_distance() {
 }
 
 #[test]
+fn beside_a_reference_the_chosen_objects_are_the_takes_alone() {
+    let Some(()) = adapter() else { return };
+    let desk = Desk::new();
+    desk.run("convert rig -o rig.usda");
+    desk.run("bake rig clip.csv -o take.abc");
+    let flags = "--time 0.5 --reference take.abc --object headShape";
+    let summary = desk.json(&format!("render rig.usda clip.csv {SMALL} {flags} -o a.png"));
+    assert!(summary["results"][0]["rms_error_mm"].as_f64().unwrap() < 1e-3, "{summary}");
+}
+
+#[test]
 fn the_macaque_plays_its_displays_in_fur() {
     let Some(()) = adapter() else { return };
     let desk = Desk::empty();
