@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use egui::{Key, Modifiers, Pos2, vec2};
 use egui_kittest::kittest::NodeT;
-use mimique_jobs::session::speech::Column;
+use mimique_jobs::session::speech::{Column, Script, Speaker};
 use mimique_jobs::{LineState, Runner, SpeakSettings};
 use mimique_rig::{Clip, Owner};
 use mimique_studio::Options;
@@ -205,6 +205,22 @@ fn all_lines_are_regenerated_and_the_least_confident_comes_first() {
     assert_ne!(cell(&mut driver, Column::Id), "wrong");
     driver.undo_all();
     assert_eq!(made(&mut driver), 1);
+}
+
+#[test]
+fn a_voice_that_has_gone_is_made_again_even_if_its_line_was_heard_first() {
+    let Some((folder, path)) = project() else { return };
+    fs::write(&path, "id,text\nhere,Here we part.\n").unwrap();
+    speak(&path, false);
+    fs::remove_file(folder.path().join("clips/here.placeholder.wav")).unwrap();
+    let runner = &mut Runner::default();
+    let (script, rig) = (Script::open(runner, &path, None).unwrap(), runner.open_rig(RIG).unwrap());
+    let speaker = Speaker::new(runner, Some(&rig), &SpeakSettings::default()).unwrap();
+    speaker.rehearse(runner, &script, 0).unwrap();
+    assert!(script.lines()[0].performance().unwrap().rehearsal().is_some());
+    let lines = speaker.regenerate(runner, &script, &[0]).unwrap();
+    let sound = lines[0].performance().unwrap().clip().audio.clone();
+    assert!(sound.is_some_and(|sound| Path::new(&sound).is_file()));
 }
 
 #[test]

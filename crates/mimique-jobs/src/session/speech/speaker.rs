@@ -241,6 +241,8 @@ impl Speaker {
         };
         if let Some(same) = earlier.as_ref().filter(|earlier| earlier.inputs == inputs)
             && let Some(rehearsal) = same.rehearsal()
+            // Only hearing it anew brings back a placeholder voice that has gone.
+            && (same.voice.is_some() || !rehearsal.hearing.heard.placeholder)
         {
             warnings.absorb(rehearsal.warnings.clone(), None);
             let clip = Arc::new(rehearsal.perform(&same.clip, warnings)?);
